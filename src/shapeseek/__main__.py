@@ -1,0 +1,3 @@
+from shapeseek.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The command line. It parses, calls `Index` and prints; heavy imports wait until a command runs."""
+
+import io
+import sys
+
+import typer
+
+from shapeseek.cli import evaluating, indexing, searching
+from shapeseek.errors import ShapeseekError
+
+app = typer.Typer(
+    help="Search 3D models by example. Start with: shapeseek demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    searching.demo,
+    indexing.index,
+    searching.search,
+    indexing.status,
+    indexing.remove,
+    indexing.export,
+    evaluating.evaluate,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # file names need not be valid text
+    try:
+        app(prog_name="shapeseek")
+    except (ShapeseekError, OSError) as error:
+        from shapeseek.cli.output import say
+
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,116 @@
+"""Commands that build and look after an index."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existing_index
+from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
+
+if TYPE_CHECKING:
+    from shapeseek.pipeline.report import Report
+
+_FAILURES_SHOWN = 10
+
+
+def index(
+    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Files and folders.", readable=False)],
+    collection: Annotated[str, Option(metavar="NAME", help="The collection to put them in.")] = "default",
+    preset: Preset = None,
+    photos: Annotated[bool, Option("--photos", help="Read folders of pictures, even beside models.")] = False,
+    colour: Annotated[
+        bool, Option("--colour", "--color", help="For a new index: let colour and texture count.")
+    ] = False,
+    cameras: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For a new index: ring12, dodeca20, dodeca80, ntu60, eth41 or mvred73."),
+    ] = None,
+    up: Annotated[
+        str | None, Option(metavar="AXIS", help="The collection's up axis, such as y or z. Default: auto.")
+    ] = None,
+    retry: Annotated[bool, Option("--retry", help="Read files again that failed before.")] = False,
+    as_json: Json = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Index models or photo sets, or bring them up to date."""
+    from shapeseek.index import Index
+
+    with Index(folder, preset=preset, cameras=cameras, colour=colour or None) as opened:
+        try:
+            with progress_bar("Indexing") as progress:
+                report = opened.add(
+                    *sources, collection=collection, photos=photos, up=up, retry=retry, progress=progress
+                )
+        except KeyboardInterrupt:
+            say("Stopped. What was done is kept; run the same command to go on.")
+            raise Exit(130) from None
+        if as_json:
+            print_json(asdict(report) | {"unsupported": dict(report.unsupported), "items": len(opened)})
+        else:
+            print(summary(report, len(opened)))
+        _warn(report)
+        if any(not source.exists() for source in sources):
+            raise Exit(1)
+
+
+def summary(report: "Report", items: int) -> str:
+    counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
+    counts["failed"] = len(report.failed)
+    changes = (
+        ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+        or "No models or photos found"
+    )
+    return f"{changes} in {report.seconds:.1f} s. The index holds {items:,} items."
+
+
+def _warn(report: "Report") -> None:
+    for failure in report.failed[:_FAILURES_SHOWN]:
+        say(f"Failed: {failure.location}: {failure.cause}")
+    if len(report.failed) > _FAILURES_SHOWN:
+        say(f"... and {len(report.failed) - _FAILURES_SHOWN:,} more; `shapeseek status` lists them all.")
+    for path, cause in report.unreachable.items():
+        say(f"Could not look at {path}: {cause}. Its items are kept; `shapeseek remove` forgets them.")
+    if report.unsupported:
+        say(
+            "Not supported: " + ", ".join(f"{n:,} {suffix}" for suffix, n in report.unsupported.most_common())
+        )
+
+
+def status(as_json: Json = False, folder: IndexFolder = None) -> None:
+    """Show what the index holds, and every file that failed."""
+    state = existing_index(folder).status()
+    if as_json:
+        print_json(asdict(state))
+        return
+    print(f"Index: {printable(state.folder)}")
+    print(f"Recipe: {state.recipe.name if state.recipe else 'not chosen yet'}")
+    print(f"Items: {state.items:,}")
+    for name, count in state.collections.items():
+        print(f"  {name}: {count:,}")
+    print(f"Failures: {len(state.failures):,}")
+    if state.failures:
+        print_table(["file", "cause"], [(failure.location, failure.cause) for failure in state.failures])
+
+
+def remove(
+    targets: Annotated[list[str] | None, Argument(metavar="[ID|FILE|FOLDER]...")] = None,
+    collection: Annotated[
+        str | None, Option(metavar="NAME", help="Only in this collection; alone, all of it.")
+    ] = None,
+    folder: IndexFolder = None,
+) -> None:
+    """Forget items. Your files are never touched."""
+    print(f"Removed {existing_index(folder).remove(*targets or (), collection=collection):,} items.")
+
+
+def export(
+    destination: Annotated[Path, Argument(metavar="FOLDER", help="A new or empty folder.")],
+    collection: Collection = None,
+    thumbnails: Annotated[bool, Option(help="Write a JPEG for each item.")] = True,
+    folder: IndexFolder = None,
+) -> None:
+    """Write vectors, ids and thumbnails as ordinary files."""
+    count = existing_index(folder).export(destination, collection, thumbnails)
+    print(f"Wrote {count:,} items to {printable(destination)}")

@@ -1,0 +1,67 @@
+"""Results go to standard output; messages and progress go to standard error."""
+
+import contextlib
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+_SECONDS_BETWEEN_LOG_LINES = 30
+
+
+def printable(text: object) -> str:
+    """Escape control characters, so that a file's name cannot command the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Aligned columns that never wrap or cut a path."""
+    lines = [[f"{c:.3f}" if isinstance(c, float) else printable(c) for c in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A callback that draws a bar with the time left, or logs a line now and then to a file."""
+    if not sys.stderr.isatty():
+        yield _progress_log(title)
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    bar = progress.Progress(title, *columns, "left", console=Console(stderr=True), transient=True)
+    task = bar.add_task(title)
+
+    def advance(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        if done:  # not sooner, or it would fight with the bar of a first download
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        bar.stop()
+
+
+def _progress_log(title: str) -> Callable[[int, int], None]:
+    started = logged = time.monotonic()
+
+    def advance(done: int, total: int) -> None:
+        nonlocal logged
+        if done and time.monotonic() - logged >= _SECONDS_BETWEEN_LOG_LINES:
+            logged = time.monotonic()
+            say(f"{title} {done:,} of {total:,}, about {(logged - started) * (total / done - 1):.0f} s left")
+
+    return advance

@@ -1,0 +1,73 @@
+"""A recipe is everything that decides an item's vectors. An index has exactly one."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from shapeseek.errors import UsageError
+
+READY_MADE = "vectors"
+"""The encoder of an index that holds only vectors made elsewhere."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    encoder: str
+    weights: str = ""
+    """The revision of the encoder's weights."""
+    precision: str = "int8"
+    cameras: str = "quad"
+    size: int = 224
+    merge: int = 4
+    """The side of the blocks within which background patches merge; 1 for none."""
+    poses: int = 3
+    """How many likely poses the encoder may be shown before one is chosen."""
+    colour: bool = False
+    """Whether colour and texture are drawn."""
+    pose: str = "upright-1"
+    shading: str = "phong-1"
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Recipe":
+        return cls(**json.loads(text))
+
+    @property
+    def name(self) -> str:
+        """The preset's name, or else the fields that matter most."""
+        for name, preset in PRESETS.items():
+            if replace(self, colour=False) == preset:
+                return name + " in colour" * self.colour
+        if self.encoder == READY_MADE:
+            return "ready-made vectors"
+        return f"{self.encoder} on {self.cameras}" + " in colour" * self.colour
+
+
+WEIGHTS = {
+    "dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "siglip": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+}
+
+PRESETS = {
+    "fast": Recipe("dinov2-small", WEIGHTS["dinov2-small"]),
+    "default": Recipe("siglip", WEIGHTS["siglip"]),
+    "accurate": Recipe("siglip", WEIGHTS["siglip"], cameras="tiers", merge=2, poses=4),
+}
+
+
+def choose_recipe(recorded: Recipe | None, preset: str | None, **changes: Any) -> Recipe:
+    """The recipe that a request means. What it leaves as None comes from the index, or the default."""
+    if preset is not None and preset not in PRESETS:
+        raise UsageError(f"Unknown preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+    base = PRESETS[preset] if preset else recorded or PRESETS["default"]
+    if recorded:
+        base = replace(base, colour=recorded.colour)
+    wanted = replace(base, **{name: value for name, value in changes.items() if value is not None})
+    if recorded and wanted != recorded:
+        raise UsageError(
+            f"This index was made with the recipe '{recorded.name}', not '{wanted.name}', and vectors"
+            " of different recipes cannot be compared. Leave the option out, or use another --index."
+        )
+    return wanted

@@ -1,0 +1,1 @@
+"""Label files, criteria, tables and plots. The criteria work on arrays alone."""

@@ -1,0 +1,177 @@
+"""Class labels from folder names, a PSB ``.cla`` file or a CSV file."""
+
+import csv
+import io
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shapeseek.errors import UsageError
+from shapeseek.store.records import Item
+
+FOLDERS = "folders"
+SPLITS = ("train", "test", "val")
+_PATH_HEADINGS = ("path", "file", "filename", "file name", "id")
+_LABEL_HEADINGS = ("label", "class", "category")
+
+LabelSource = str | os.PathLike[str] | Mapping[str, str]
+"""``"folders"``, a ``.cla`` or CSV file, or labels by item id or path."""
+
+
+@dataclass
+class Labels:
+    """Labels matched to items."""
+
+    of: dict[str, str] = field(default_factory=dict)
+    """By item id, in the order of the label file."""
+    absent: list[str] = field(default_factory=list)
+    """Labelled models that are not in the index."""
+    _spellings: dict[str, str] = field(default_factory=dict)
+
+    def assign(self, item: Item, label: str) -> None:
+        """Labels that differ only in letter case or spacing are one class."""
+        label = self._spellings.setdefault(_folded(" ".join(label.split())), label.strip())
+        if self.of.setdefault(item.id, label) != label:
+            raise UsageError(f"{item.location} has two labels: {self.of[item.id]!r} and {label!r}.")
+
+
+def read_labels(sources: LabelSource | Sequence[LabelSource], items: Iterable[Item]) -> Labels:
+    """Label the items. Beside label files, ``folders`` serves the collections that no file covers."""
+    if isinstance(sources, str | os.PathLike | Mapping):
+        sources = [sources]
+    wholes, labels = [item for item in items if item.part == 0], Labels()
+    for source in sources:
+        if isinstance(source, Mapping):
+            _match_paths(source.items(), Path.cwd(), wholes, labels)
+        elif source != FOLDERS:
+            file = Path(os.path.abspath(os.path.expanduser(source)))
+            if file.suffix.lower() == ".cla":
+                _match_model_numbers(read_cla(file), file.parent, wholes, labels)
+            else:
+                _match_paths(read_csv(file), file.parent, wholes, labels)
+    if FOLDERS in sources:
+        covered = {item.collection for item in wholes if item.id in labels.of}
+        for collection in sorted({item.collection for item in wholes} - covered):
+            _label_by_folder([i for i in wholes if i.collection == collection and i.path], labels)
+    if not labels.of:
+        example = f" The first that is missing: {labels.absent[0]}" if labels.absent else ""
+        raise UsageError(f"The labels match no item of the index.{example}")
+    return labels
+
+
+def read_cla(file: Path) -> list[tuple[str, str]]:
+    """(model number, class) pairs in the order of the file, which is that of PSB's matrices."""
+    tokens = iter(_text(file).split())
+    try:
+        if next(tokens).upper() != "PSB":
+            raise UsageError(f"{file} is not a .cla file: it does not begin with PSB.")
+        _, classes, models = next(tokens), int(next(tokens)), int(next(tokens))
+        pairs = []
+        for _ in range(classes):
+            name, _, count = next(tokens), next(tokens), int(next(tokens))
+            for _ in range(count):
+                pairs.append((str(int(next(tokens))), name))  # noqa: PERF401
+    except (StopIteration, ValueError) as error:
+        raise UsageError(f"{file} is cut short, or a class's count is wrong. {error}") from None
+    if len(pairs) != models or next(tokens, None):
+        raise UsageError(f"{file} says {classes} classes and {models} models, but lists others.")
+    return pairs
+
+
+def read_csv(file: Path) -> list[tuple[str, str]]:
+    """(path, label) pairs. Rows above the heading row are skipped, and so are empty labels."""
+    text = _text(file)
+    try:
+        tables = [
+            [
+                [cell.strip() for cell in row]
+                for row in csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)
+            ]
+            for mark in ",;\t|"
+        ]
+    except csv.Error as error:
+        raise UsageError(f"{file} is not a CSV file: {error}.") from None
+    for table in tables:
+        for number, row in enumerate(table):
+            headings = [cell.lower() for cell in row]
+            columns = [
+                next((headings.index(name) for name in names if name in headings), None)
+                for names in (_PATH_HEADINGS, _LABEL_HEADINGS)
+            ]
+            if columns[0] is not None and columns[1] is not None:
+                body = [line for line in table[number + 1 :] if line != row]
+                return _pairs(body, columns[0], columns[1])
+    if pairs := max((_pairs(table, 0, 1) for table in tables), key=len):
+        return pairs
+    raise UsageError(f"{file} needs two columns, path and label.")
+
+
+def _pairs(rows: list[list[str]], path: int, label: int) -> list[tuple[str, str]]:
+    return [
+        (row[path], row[label]) for row in rows if len(row) > max(path, label) and row[path] and row[label]
+    ]
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read the labels in {file}: {error.strerror}.") from None
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _match_paths(pairs: Iterable[tuple[str, str]], base: Path, items: list[Item], labels: Labels) -> None:
+    exact: dict[str, list[Item]] = defaultdict(list)
+    loose: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        exact[item.id].append(item)
+        if item.path:
+            exact[os.path.normpath(item.location)].append(item)
+            loose[_folded(os.path.realpath(item.location))].append(item)
+    for written, label in pairs:
+        path = os.path.normpath(base / str(written).replace("\\", "/"))
+        matches = exact.get(str(written)) or exact.get(path) or loose.get(_folded(os.path.realpath(path)), [])
+        if len({item.location for item in matches}) > 1:
+            raise UsageError(f"{written} could be {matches[0].location} or {matches[-1].location}.")
+        for item in matches:
+            labels.assign(item, str(label))
+        if not matches:
+            labels.absent.append(str(written))
+
+
+def _match_model_numbers(pairs: list[tuple[str, str]], base: Path, items: list[Item], labels: Labels) -> None:
+    """Model 12 is the file ``m12`` or ``12``; of several, the one under the label file's folder."""
+    numbered: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        if (digits := Path(item.name).stem.lower().removeprefix("m")).isdecimal():
+            numbered[str(int(digits))].append(item)
+    for number, label in pairs:
+        matches = numbered[number]
+        matches = [item for item in matches if Path(item.location).is_relative_to(base)] or matches
+        if len({item.location for item in matches}) > 1:
+            raise UsageError(f"Model {number} could be {matches[0].location} or {matches[-1].location}.")
+        for item in matches:
+            labels.assign(item, label)
+        if not matches:
+            labels.absent.append(f"m{number}")
+
+
+def _label_by_folder(items: list[Item], labels: Labels) -> None:
+    """The class is the first folder in which the items' paths differ, passing over train and test."""
+    folders = [
+        [part for part in Path(item.location).parent.parts if part.lower() not in SPLITS] for item in items
+    ]
+    depth = len(os.path.commonprefix(folders))  # type: ignore[arg-type]
+    if all(len(parts) == depth for parts in folders):
+        depth -= 1
+    for item, parts in zip(items, folders, strict=True):
+        if len(parts) > depth:
+            labels.assign(item, parts[depth])

@@ -1,0 +1,41 @@
+"""Photos and other pictures as upright 8-bit RGB on white."""
+
+import contextlib
+import struct
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from shapeseek.arrays import Array
+from shapeseek.errors import ReadError
+
+
+def read_picture(file: str | Path | IO[bytes], longest: int = 1024) -> Array:
+    """(height, width, 3) uint8, no larger than ``longest`` either way."""
+    try:
+        with Image.open(file) as image:
+            image.draft("RGB", (longest, longest))
+            return picture_pixels(image, longest)
+    except UnidentifiedImageError as error:
+        raise ReadError("not a picture in a known format") from error
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ReadError(f"unreadable picture: {error}") from error
+
+
+def picture_pixels(image: Image.Image, longest: int = 1024) -> Array:
+    """Apply the EXIF rotation, narrow deep pixels and put transparent ones on white."""
+    image.load()
+    with contextlib.suppress(OSError, ValueError, TypeError, SyntaxError, struct.error):
+        image = ImageOps.exif_transpose(image)  # damaged tags must not cost the photo
+    if image.mode.startswith(("I", "F")):
+        deep = np.nan_to_num(np.asarray(image, np.float64))
+        white = 65535 if image.mode.startswith("I;16") else max(deep.max(), 1e-12)
+        image = Image.fromarray(np.rint(np.clip(deep / white, 0, 1) * 255).astype(np.uint8))
+    if image.has_transparency_data:
+        white_page = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white_page, image.convert("RGBA"))
+    image = image.convert("RGB")
+    image.thumbnail((longest, longest))
+    return np.asarray(image)

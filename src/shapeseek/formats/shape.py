@@ -1,0 +1,90 @@
+"""A shape as every reader returns it: triangles or points, checked and usable."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.errors import ReadError
+
+MAX_TRIANGLES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Paint:
+    """Colour and texture. A pixel's colour is its corners' colour times its texel."""
+
+    colours: Array
+    """(faces, 3, 3) float, RGB from 0 to 1 at each corner; (points, 3) for a point cloud."""
+    uv: Array | None = None
+    """(faces, 3, 2) float, with v = 0 at the bottom of the image."""
+    texture_of_face: Array | None = None
+    """(faces,) int, an index into ``textures``, or -1."""
+    textures: tuple[Array, ...] = ()
+    """Each (height, width, 3) uint8."""
+
+    def select(self, keep: Array) -> "Paint":
+        """The paint of the chosen faces or points."""
+        return Paint(
+            self.colours[keep],
+            None if self.uv is None else self.uv[keep],
+            None if self.texture_of_face is None else self.texture_of_face[keep],
+            self.textures,
+        )
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Triangles, or a point cloud when there are no faces."""
+
+    vertices: Array
+    """(vertices, 3) float."""
+    faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int32))
+    """(faces, 3) int."""
+    paint: Paint | None = None
+    normals: Array | None = None
+    """(vertices, 3) float, of either sign. Without them each face is shaded flat."""
+    notes: tuple[str, ...] = ()
+    """What the reader had to repair or leave out."""
+
+    @property
+    def is_cloud(self) -> bool:
+        return len(self.faces) == 0
+
+    def select(self, keep: Array) -> "Shape":
+        """Keep the faces (or a cloud's points) that the mask chooses, and only their vertices."""
+        paint = self.paint and self.paint.select(keep)
+        if self.is_cloud:
+            return replace(self, vertices=self.vertices[keep], paint=paint)
+        faces = self.faces[keep]
+        used = np.zeros(len(self.vertices), bool)
+        used[faces] = True
+        if used.all():
+            return replace(self, faces=faces, paint=paint)
+        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        normals = None if self.normals is None else self.normals[used]
+        return Shape(self.vertices[used], renumbered[faces], paint, normals, self.notes)
+
+
+def checked(shape: Shape) -> Shape:
+    """Drop what has no finite position, and refuse a shape that could not be drawn."""
+    vertices, faces = shape.vertices, shape.faces
+    if vertices.ndim != 2 or vertices.shape[1] != 3 or faces.ndim != 2 or faces.shape[1] != 3:
+        raise ReadError("vertices and faces must each have three columns")
+    if len(vertices) == 0:
+        raise ReadError("no geometry")
+    if len(faces) > MAX_TRIANGLES:
+        raise ReadError(f"{len(faces):,} triangles; the limit is {MAX_TRIANGLES:,}")
+    if len(faces) and (faces.min() < 0 or faces.max() >= len(vertices)):
+        raise ReadError("a face refers to a vertex that the file does not have")
+    finite = np.isfinite(vertices).all(axis=1)
+    keep = finite if shape.is_cloud else finite[faces].all(axis=1)
+    if not keep.any():
+        raise ReadError("no geometry with finite coordinates")
+    shape = shape.select(keep)
+    if not keep.all():
+        note = f"left out {np.sum(~keep):,} faces or points whose coordinates are not finite"
+        shape = replace(shape, notes=(*shape.notes, note))
+    if (shape.vertices == shape.vertices[0]).all():
+        raise ReadError("no geometry: every vertex is at the same place")
+    return shape

@@ -1,0 +1,296 @@
+"""`Index`: the one facade that programs, the command line and the web app all use."""
+
+import os
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import platformdirs
+
+from shapeseek.arrays import Array
+from shapeseek.encode.recipes import READY_MADE, Recipe, choose_recipe
+from shapeseek.errors import UsageError
+from shapeseek.pipeline.report import Progress, Report
+from shapeseek.search.methods import new_ranker
+from shapeseek.search.query import QueryReader
+from shapeseek.search.searcher import Hit, Searcher
+from shapeseek.store.catalogue import Catalogue
+from shapeseek.store.database import Database
+from shapeseek.store.ledger import Ledger
+from shapeseek.store.records import Failure, Filter, Item
+
+if TYPE_CHECKING:
+    from shapeseek.evaluate.evaluation import Evaluation
+    from shapeseek.evaluate.labels import LabelSource
+    from shapeseek.pipeline.describer import Describer
+
+PathLike = str | os.PathLike[str]
+UP_AXES = ("auto", "x", "y", "z", "-x", "-y", "-z")
+
+
+@dataclass(frozen=True)
+class Status:
+    """What an index holds."""
+
+    folder: str
+    recipe: Recipe | None
+    items: int
+    collections: dict[str, int]
+    failures: list[Failure]
+
+
+class Index:
+    """A searchable collection of shapes, kept in a folder. Threads may share one.
+
+    The folder defaults to ``SHAPESEEK_INDEX``, else to the user's data folder. It is created unless
+    ``create`` is false. ``preset``, ``cameras`` and ``colour`` choose the recipe of a new index.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike | None = None,
+        *,
+        preset: str | None = None,
+        cameras: str | None = None,
+        colour: bool | None = None,
+        create: bool = True,
+    ) -> None:
+        chosen = (
+            folder or os.environ.get("SHAPESEEK_INDEX") or platformdirs.user_data_path("shapeseek") / "index"
+        )
+        self.folder = Path(_absolute(chosen))
+        if not create and not (self.folder / "index.sqlite").exists():
+            raise UsageError(f"There is no index in {self.folder}. Make one with: shapeseek index FOLDER")
+        self._database = Database(self.folder)
+        self._catalogue, self._ledger = Catalogue(self._database), Ledger(self._database)
+        self._searcher = Searcher(self._catalogue)
+        self._reader = QueryReader(self._catalogue, self._describer)
+        self._wishes: dict[str, Any] = {"preset": preset, "cameras": cameras, "colour": colour}
+        self._loaded: Describer | None = None
+        self._lock = threading.Lock()
+        if cameras is not None:
+            from shapeseek.render.cameras import camera_array
+
+            camera_array(cameras)
+        _ = self.recipe  # refuses a recipe that the index does not have
+
+    @property
+    def recipe(self) -> Recipe:
+        """How this index makes its vectors. It is fixed by the first item."""
+        return choose_recipe(self._recorded_recipe(), **self._wishes)
+
+    def add(
+        self,
+        *sources: PathLike,
+        collection: str = "default",
+        photos: bool = False,
+        up: str | None = None,
+        retry: bool = False,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Index files and folders, or bring them up to date. A bad file is reported, not raised.
+
+        ``photos`` reads the pictures and not the models. ``up`` names the collection's up axis, and
+        is remembered. ``retry`` reads files again that failed before.
+        """
+        from shapeseek.pipeline.indexer import Indexer
+        from shapeseek.sources import scan
+
+        started, paths = time.perf_counter(), [_absolute(source) for source in sources]
+        _check_name(collection, "A collection's name")
+        if up is not None and up.lower() not in UP_AXES:
+            raise UsageError(f"Unknown up axis {up!r}. Choose from: {', '.join(UP_AXES)}.")
+        for path in paths:
+            if not os.path.exists(path) and not self._ledger.files_under(path, collection):
+                raise UsageError(f"{path} does not exist.")
+        with self._database.sole_writer():
+            if up is not None:
+                self._database.set_setting(f"up {collection}", up.lower())
+            self._record(self.recipe)
+            scans = [scan(path, photos, skip=str(self.folder)) for path in paths]
+            indexer = Indexer(
+                self._catalogue, self._describer, collection, self._catalogue.up_axis(collection)
+            )
+            try:
+                report = indexer.run(scans, retry, progress or (lambda done, total: None))
+            except BaseException:
+                self._release()
+                raise
+            self._learn()
+        report.seconds = time.perf_counter() - started
+        return report
+
+    def add_vectors(self, ids: Iterable[Any], vectors: Any, collection: str = "default") -> None:
+        """Add ready-made vectors: (n, d), (n, views, d), or a list of (views, d) arrays.
+
+        Ids are kept as text, and one that exists is replaced. Beside indexed files, the vectors
+        must come from the same recipe; only their length can be checked.
+        """
+        from shapeseek.pipeline.ready_made import checked_sets
+
+        names = [str(item_id) for item_id in ids]
+        for name in [collection, *names]:
+            _check_name(name, "An id or a collection's name")
+        with self._database.sole_writer(), self._database.transaction(write=True):
+            recorded = self._recorded_recipe()
+            sets = checked_sets(names, vectors, self._catalogue.dimensions() if recorded else None)
+            self._record(recorded or Recipe(READY_MADE))
+            self._ledger.put_vectors(collection, names, sets)
+
+    def search(
+        self, query: Any = None, k: int = 10, collection: str | None = None, method: str = "default"
+    ) -> list[Hit]:
+        """The k items most like a path, an id, a mesh, an image or a vector, best first.
+
+        A file that is in the index finds itself first; a query by id leaves that item out.
+        """
+        if k < 1:
+            raise UsageError("k must be at least 1.")
+        new_ranker(method)
+        with self._database.transaction():
+            where = self._filter(collection)
+            if self._catalogue.is_empty():
+                return []
+            return self._searcher.hits(self._reader.read(query), k, where, method)
+
+    def evaluate(
+        self,
+        labels: "LabelSource | Sequence[LabelSource]",
+        methods: str | Sequence[str] = "default",
+        convention: str = "psb",
+        *,
+        collection: str | None = None,
+    ) -> "Evaluation":
+        """Score methods against class labels, which are used for nothing else."""
+        from shapeseek.evaluate.criteria import convention_named
+        from shapeseek.evaluate.evaluation import Evaluation
+        from shapeseek.evaluate.labels import read_labels
+        from shapeseek.search.trial import Trial
+
+        convention_named(convention)
+        with self._database.transaction():
+            entries = list(self._catalogue.items(self._filter(collection)))
+            matched = read_labels(labels, (item for _, item in entries))
+            trial = Trial(self._searcher, self._reader, matched, entries, entries)
+            names = [methods] if isinstance(methods, str) else methods
+            scores = {method: trial.scores(method, convention) for method in names}
+        ids = [item.id for _, item in trial.queries]
+        return Evaluation(scores, ids, [matched.of[item_id] for item_id in ids], matched.absent)
+
+    def remove(self, *targets: PathLike, collection: str | None = None) -> int:
+        """Forget items by id, or by the file or folder they came from. Files are never touched.
+
+        With no targets, forget a whole collection. Returns the number of items removed.
+        """
+        if not targets and collection is None:
+            raise UsageError("Name the ids, files or folders to remove, or a collection.")
+        with self._database.sole_writer():
+            where, files, ids = self._filter(collection), [], []
+            if not targets:
+                files = self._ledger.files_under(None, collection)
+                ids = [item.id for _, item in self._catalogue.items(where)]
+            for target in targets:
+                found = self._catalogue.find(str(target))
+                if found and collection in {None, found[1].collection}:
+                    ids.append(found[1].id)
+                elif str(target) and (under := self._ledger.files_under(_absolute(target), collection)):
+                    files += under
+                else:
+                    raise UsageError(f"{str(target)!r} matches nothing in the index. Nothing was removed.")
+            removed = self._ledger.remove(files, ids)
+            self._ledger.prune()
+            self._learn()
+        return removed
+
+    def export(self, folder: PathLike, collection: str | None = None, thumbnails: bool = True) -> int:
+        """Write vectors, ids and thumbnails into a new folder. Returns the number of items."""
+        from shapeseek.store.export import export
+
+        with self._database.transaction():
+            return export(self._catalogue, Path(_absolute(folder)), self._filter(collection), thumbnails)
+
+    def status(self) -> Status:
+        with self._database.transaction():
+            collections, failures = self._catalogue.collections(), self._catalogue.failures()
+            return Status(
+                str(self.folder), self._recorded_recipe(), sum(collections.values()), collections, failures
+            )
+
+    def items(self, collection: str | None = None) -> list[Item]:
+        """Every item, in order of path."""
+        return [item for _, item in self._catalogue.items(self._filter(collection))]
+
+    def item(self, item_id: str) -> Item:
+        return self._catalogue.get(item_id)[1]
+
+    def vectors(self, item_id: str) -> Array:
+        """An item's (views, dimensions) vectors."""
+        with self._database.transaction():
+            return np.array(self._catalogue.views(self._catalogue.get(item_id)[0]))
+
+    def thumbnail(self, item_id: str) -> bytes | None:
+        """An item's picture as a JPEG; None for a ready-made vector."""
+        return self._catalogue.thumbnail(self._catalogue.get(item_id)[0])
+
+    def close(self) -> None:
+        """Stop the worker processes and let go of the files. The index reopens on its next use."""
+        self._release()
+        self._database.close()
+
+    def __len__(self) -> int:
+        return self._catalogue.count()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.folder)!r})"
+
+    def _recorded_recipe(self) -> Recipe | None:
+        text = self._database.setting("recipe")
+        return Recipe.from_json(text) if text and self._catalogue.dimensions() else None
+
+    def _record(self, recipe: Recipe) -> None:
+        if self._database.setting("recipe") != recipe.to_json():
+            self._database.set_setting("recipe", recipe.to_json())
+
+    def _describer(self) -> "Describer":
+        from shapeseek.pipeline.describer import Describer
+
+        with self._lock:
+            if self._loaded is None or self._loaded.recipe != self.recipe:
+                self._loaded = Describer(self.recipe)
+            return self._loaded
+
+    def _release(self) -> None:
+        with self._lock:
+            if self._loaded:
+                self._loaded.close()
+            self._loaded = None
+
+    def _learn(self) -> None:
+        with self._database.transaction():
+            if not self._catalogue.is_empty():
+                self._searcher.rankers.settle("default")
+
+    def _filter(self, collection: str | None) -> Filter:
+        if collection is not None and not self._catalogue.has_collection(collection):
+            known = ", ".join(self._catalogue.collections()) or "none"
+            raise UsageError(f"The index has no collection {collection!r}. It has: {known}.")
+        return Filter(collection)
+
+
+def _absolute(path: PathLike) -> str:
+    return os.path.abspath(os.path.expanduser(path))
+
+
+def _check_name(name: str, what: str) -> None:
+    if not name or not name.isprintable():
+        raise UsageError(f"{what} must be printable text, not {name!r}.")

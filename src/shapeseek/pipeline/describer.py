@@ -1,0 +1,62 @@
+"""Turns files, shapes and pictures into descriptions, for indexing and for queries alike."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.encode.encoders import Encoder, TransformerEncoder
+from shapeseek.encode.recipes import READY_MADE, Recipe
+from shapeseek.errors import UsageError
+from shapeseek.pipeline.describe import Location, describe, digest
+from shapeseek.pipeline.workers import Workers, usable_cores
+from shapeseek.store.records import Description
+
+
+class Describer:
+    """Holds one recipe's encoder and the workers that read for it. Threads may share it."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        if recipe.encoder == READY_MADE:
+            raise UsageError(
+                "This index holds ready-made vectors and has no encoder for files or pictures."
+                " Search it by id or by vector, and index files in another folder."
+            )
+        self.recipe = recipe
+        self.workers = Workers(usable_cores())
+        self._encoder: Encoder | None = None
+        self._loading = threading.Lock()
+
+    @property
+    def encoder(self) -> Encoder:
+        with self._loading:
+            if self._encoder is None:
+                recipe = self.recipe
+                self._encoder = TransformerEncoder(
+                    recipe.encoder, recipe.size, recipe.merge, recipe.precision
+                )
+            return self._encoder
+
+    def digest(self, location: Location) -> tuple[str, list[str]]:
+        return self.workers.call(digest, location, self.recipe.colour)
+
+    def describe(self, location: Location, alone: bool = False) -> list[Description]:
+        """Describe a file in a worker. A query that runs ``alone`` gets every core."""
+        if not alone:
+            return self.workers.call(describe, location, self.recipe, helper=self.encode)
+        with ThreadPoolExecutor(1) as loader:
+            loader.submit(lambda: self.encoder)  # it loads while the worker reads
+            return self.workers.call(describe, location, self.recipe, helper=self.encode_in_parallel)
+
+    def encode(self, images: Array) -> Array:
+        return self.encoder.encode(images)
+
+    def encode_in_parallel(self, images: Array) -> Array:
+        if self.encoder.pools_views:
+            return self.encode(images)
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return np.vstack(list(pool.map(self.encode, images[:, None])))
+
+    def close(self) -> None:
+        self.workers.close()

@@ -1,0 +1,56 @@
+"""Choose how a shape stands, then draw and encode its views.
+
+Geometry ranks six poses, and the encoder looks at the likeliest few. If two remain close, the
+presets split their views between both: a wrong guess then costs little, and so does a right one.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.encode.recipes import Recipe
+from shapeseek.encode.upright import PROBE_CAMERA, upright_probe
+from shapeseek.errors import ReadError
+from shapeseek.formats import Shape
+from shapeseek.render import camera_array
+from shapeseek.render.cameras import at_angles
+from shapeseek.render.pose import likely_poses, named_pose
+from shapeseek.render.views import Stage
+
+Encode = Callable[[Array], Array]
+
+# Both in log odds behind the leader.
+_WORTH_A_LOOK = 3.5
+_TOO_CLOSE_TO_CALL = 2.0
+_SPLIT_ARRAYS = {"quad", "tiers"}
+
+
+def view(surface: Shape, recipe: Recipe, up: str, encode: Encode) -> tuple[Array, Array, Array]:
+    """The view vectors, a picture for the thumbnail, and the rotation that stands the shape up."""
+    stage, cameras = Stage(surface), camera_array(recipe.cameras)
+    poses, odds = likely_poses(surface) if up == "auto" else (named_pose(up)[None], np.zeros(1))
+    contenders = min(np.sum(odds > odds[0] - _WORTH_A_LOOK), recipe.poses)
+    probe = upright_probe(recipe.encoder)
+    seen_vectors: list[Array] = []
+    seen_images: list[Array] = []
+    wanted = cameras @ poses[0]
+    if probe is not None and contenders > 1:
+        images = stage.images(at_angles([PROBE_CAMERA]) @ poses[:contenders], recipe.size)
+        vectors = encode(images)
+        odds = odds[:contenders] + vectors @ probe
+        order = np.argsort(-odds, kind="stable")
+        poses, wanted = poses[order], cameras @ poses[order[0]]
+        if recipe.cameras in _SPLIT_ARRAYS:  # these begin with the probe's camera
+            shared = 2 if odds[order[0]] - odds[order[1]] < _TOO_CLOSE_TO_CALL else 1
+            seen_vectors, seen_images = [vectors[order[:shared]]], [images[order[:shared]]]
+            wanted = np.vstack([cameras[1 : len(cameras) // shared] @ pose for pose in poses[:shared]])
+    images = stage.images(wanted, recipe.size)
+    vectors = np.vstack([*seen_vectors, encode(images)])
+    images = np.vstack([*seen_images, images])
+    coverage = (images[..., 0] < 255).mean(axis=(1, 2))
+    if not coverage.any():
+        raise ReadError("nothing is visible: the surface is too thin or too scattered to draw")
+    # The first view is the customary three-quarter one; it yields only if it shows little.
+    cover = images[np.argmax(coverage >= coverage.max() / 2)]
+    return vectors[coverage > 0] if len(vectors) == len(images) else vectors, cover, poses[0]

@@ -1,0 +1,137 @@
+"""The protocol that every ranking method follows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from shapeseek.arrays import Array, unit
+
+ViewSets = Sequence[Array] | Array
+"""One (views, dimensions) array an item, with any number of views; or an (items, dimensions) array."""
+
+Among = Array | slice
+EVERY = slice(None)
+
+
+class Ranker(ABC):
+    """Learns from a gallery without labels, then scores queries against it.
+
+    Settings go to the constructor. What `fit` learns is arrays, in attributes that end in ``_``.
+    """
+
+    best_score: ClassVar[float | None] = None
+    """The score of a perfect match, if there is one."""
+
+    @abstractmethod
+    def fit(self, sets: ViewSets) -> Self:
+        """Learn from the gallery."""
+
+    @abstractmethod
+    def similarity(self, query: Array, among: Among = EVERY, member: int | None = None) -> Array:
+        """Scores of the gallery items ``among`` for a (views, dimensions) query; larger is closer.
+
+        ``member`` is the query's own position, when it is one of the gallery.
+        """
+
+    def similarity_matrix(self, sets: ViewSets) -> Array:
+        """(items, items) scores of the fitted gallery against itself."""
+        return np.array([self.similarity(views_of(sets, i), member=i) for i in range(len(sets))])
+
+    def state(self) -> dict[str, Array]:
+        """Everything learned, by name."""
+        state = {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
+        for name, part in vars(self).items():
+            if isinstance(part, Ranker):
+                state |= {f"{name}.{inner}": value for inner, value in part.state().items()}
+        return state
+
+    def restore(self, state: dict[str, Array]) -> Self:
+        """Take on a saved `state`, in place of `fit`."""
+        for name, value in state.items():
+            part, _, inner = name.partition(".")
+            if inner:
+                getattr(self, part).restore({inner: value})
+            else:
+                setattr(self, name, value)
+        return self
+
+
+class InductiveRanker(Ranker):
+    """A ranker that describes each item on its own, so that items can come and go without a refit."""
+
+    per_item: ClassVar[tuple[str, ...]]
+    """The learned attributes that have a row an item."""
+
+    @abstractmethod
+    def rows(self, sets: ViewSets) -> tuple[Array, ...]:
+        """The rows of the `per_item` attributes for these items."""
+
+    def update(self, kept: Array, added: ViewSets) -> Self:
+        """Keep the gallery positions ``kept``, then append new items."""
+        new = self.rows(added) if len(added) else [getattr(self, name)[:0] for name in self.per_item]
+        for name, rows in zip(self.per_item, new, strict=True):
+            setattr(self, name, np.concatenate([getattr(self, name)[kept], rows]))
+        return self
+
+    def _hold(self, sets: ViewSets) -> Self:
+        """Describe the whole gallery, a batch at a time."""
+        start = 0
+        for batch in batches(sets):
+            for name, rows in zip(self.per_item, self.rows(batch), strict=True):
+                if start == 0:
+                    setattr(self, name, np.empty((len(sets), *rows.shape[1:]), rows.dtype))
+                getattr(self, name)[start : start + len(batch)] = rows
+            start += len(batch)
+        return self
+
+
+def views_of(sets: ViewSets, position: int) -> Array:
+    """One item's (views, dimensions) float32 array."""
+    return np.atleast_2d(np.asarray(sets[position], np.float32))
+
+
+def batches(sets: ViewSets, views: int = 8192) -> Iterator[list[Array]]:
+    """The items in order, in lists of about this many views."""
+    batch, held = [], 0
+    for position in range(len(sets)):
+        batch.append(views_of(sets, position))
+        held += len(batch[-1])
+        if held >= views or position == len(sets) - 1:
+            yield batch
+            batch, held = [], 0
+
+
+def packed(sets: ViewSets) -> tuple[Array, Array]:
+    """All views in one array, and the (items + 1,) bounds of each item's rows."""
+    every = [views_of(sets, position) for position in range(len(sets))]
+    return np.concatenate(every), np.cumsum([0, *map(len, every)])
+
+
+def set_means(views: Array, bounds: Array) -> Array:
+    """(items, dimensions): the mean of each item's rows in a `packed` array."""
+    counts = np.diff(bounds)
+    if (counts == counts[0]).all():
+        return np.asarray(views.reshape(len(counts), counts[0], -1).mean(axis=1))
+    return np.asarray(np.add.reduceat(views, bounds[:-1]) / counts[:, None].astype(views.dtype))
+
+
+def mean_views(sets: ViewSets) -> Array:
+    """(items, dimensions): the mean of each item's unit-length views."""
+    return np.concatenate([set_means(unit(views), bounds) for views, bounds in map(packed, batches(sets))])
+
+
+def top(scores: Array, k: int) -> Array:
+    """The positions of the k largest scores, best first. Ties go to the lower position."""
+    if k >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    contenders = np.flatnonzero(scores >= np.partition(scores, -k)[-k])
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:k]]
+
+
+def dot_among(rows: Array, vector: Array, among: Among) -> Array:
+    """``rows[among] @ vector``, without copying most of a large array."""
+    if isinstance(among, slice) or len(among) > len(rows) // 8:
+        return np.asarray((rows @ vector)[among])
+    return np.asarray(rows[among] @ vector)

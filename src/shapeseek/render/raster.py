@@ -1,0 +1,167 @@
+"""The rasteriser: projection, a z-buffer, and two-sided Phong shading."""
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.compiled import kernel
+
+# The camera's distance, for a shape that fits the unit sphere.
+DISTANCE = 4.0
+
+
+@kernel
+def project(vertices: Array, camera: Array, size: int, fill: float) -> Array:
+    """(vertices, 3) float32: pixel column, pixel row and 1 / depth, framed to fill the picture."""
+    screen = np.empty((len(vertices), 3), np.float32)
+    left, right, low, high = np.inf, -np.inf, np.inf, -np.inf
+    for i in range(len(vertices)):
+        x, y, z = vertices[i, 0], vertices[i, 1], vertices[i, 2]
+        nearness = 1 / (DISTANCE - (camera[2, 0] * x + camera[2, 1] * y + camera[2, 2] * z))
+        across = (camera[0, 0] * x + camera[0, 1] * y + camera[0, 2] * z) * nearness
+        up = (camera[1, 0] * x + camera[1, 1] * y + camera[1, 2] * z) * nearness
+        screen[i, 0], screen[i, 1], screen[i, 2] = across, up, nearness
+        left, right, low, high = min(left, across), max(right, across), min(low, up), max(high, up)
+    scale = fill * size / max(right - left, high - low, 1e-6)
+    for i in range(len(vertices)):
+        screen[i, 0] = size / 2 + (screen[i, 0] - (left + right) / 2) * scale
+        screen[i, 1] = size / 2 - (screen[i, 1] - (low + high) / 2) * scale
+    return screen
+
+
+@kernel
+def rasterise(screen: Array, faces: Array, size: int) -> tuple[Array, Array]:
+    """The nearest face at each pixel (-1 for none) and its 1 / depth (0 for none).
+
+    No face is culled: real meshes wind both ways. Of two faces at one depth the first wins.
+    """
+    face_at = np.full((size, size), -1, np.int32)
+    nearness = np.zeros((size, size), np.float32)
+    for face in range(len(faces)):
+        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        if screen[a, 1] > screen[b, 1]:
+            a, b = b, a
+        if screen[b, 1] > screen[c, 1]:
+            b, c = c, b
+        if screen[a, 1] > screen[b, 1]:
+            a, b = b, a
+        ax, ay, az = np.float64(screen[a, 0]), np.float64(screen[a, 1]), np.float64(screen[a, 2])
+        bx, by, bz = screen[b, 0] - ax, screen[b, 1] - ay, screen[b, 2] - az
+        cx, cy, cz = screen[c, 0] - ax, screen[c, 1] - ay, screen[c, 2] - az
+        area = bx * cy - cx * by
+        if abs(area) < 1e-9:
+            continue
+        slope_x, slope_y = (bz * cy - cz * by) / area, (cz * bx - bz * cx) / area
+        for row in range(max(int(np.ceil(ay - 0.5)), 0), min(int(np.ceil(ay + cy - 0.5)), size)):
+            y = row + 0.5 - ay
+            long_edge = cx * y / cy
+            short_edge = bx * y / by if y < by else bx + (cx - bx) * (y - by) / (cy - by)
+            first = max(int(np.ceil(ax + min(long_edge, short_edge) - 0.5)), 0)
+            last = min(int(np.ceil(ax + max(long_edge, short_edge) - 0.5)), size)
+            for column in range(first, last):
+                here = np.float32(az + slope_x * (column + 0.5 - ax) + slope_y * y)
+                if here > nearness[row, column]:
+                    nearness[row, column], face_at[row, column] = here, face
+    return face_at, nearness
+
+
+@kernel
+def corner_weights(screen: Array, corners: Array, column: int, row: int) -> tuple[float, float, float]:
+    """A pixel's perspective-correct barycentric weights in the triangle with these corners."""
+    a, b, c = corners[0], corners[1], corners[2]
+    x, y = column + 0.5, row + 0.5
+    ax, ay, bx, by = screen[a, 0] - x, screen[a, 1] - y, screen[b, 0] - x, screen[b, 1] - y
+    cx, cy = screen[c, 0] - x, screen[c, 1] - y
+    wa = abs(bx * cy - cx * by) * screen[a, 2] + 1e-20
+    wb = abs(cx * ay - ax * cy) * screen[b, 2]
+    wc = abs(ax * by - bx * ay) * screen[c, 2]
+    return wa / (wa + wb + wc), wb / (wa + wb + wc), wc / (wa + wb + wc)
+
+
+@kernel
+def pixel_weights(screen: Array, faces: Array, face_at: Array) -> Array:
+    """(size, size, 3) barycentric weights of each covered pixel."""
+    weights = np.zeros((len(face_at), len(face_at), 3), np.float32)
+    for row in range(len(face_at)):
+        for column in range(len(face_at)):
+            if face_at[row, column] >= 0:
+                a, b, c = corner_weights(screen, faces[face_at[row, column]], column, row)
+                weights[row, column, 0], weights[row, column, 1], weights[row, column, 2] = a, b, c
+    return weights
+
+
+@kernel
+def _phong(x: float, y: float, z: float, light: Array) -> float:
+    """Brightness for a normal in the camera's frame, turned to face the camera."""
+    scale = (1.0 if z >= 0 else -1.0) / max(np.sqrt(x * x + y * y + z * z), 1e-30)
+    facing = z * scale
+    lit = max((x * light[0] + y * light[1] + z * light[2]) * scale, 0.0)
+    reflected = max(2 * lit * facing - light[2], 0.0)
+    return float(light[3] + light[4] * facing + light[5] * lit + light[6] * reflected**16)
+
+
+@kernel
+def shade(
+    vertices: Array, faces: Array, normals: Array, camera: Array, screen: Array, face_at: Array, light: Array
+) -> Array:
+    """(size, size) float32 brightness, 1 on the background. Empty ``normals`` shade faces flat."""
+    size = len(face_at)
+    picture = np.ones((size, size), np.float32)
+    last_face, brightness = -1, 1.0
+    for row in range(size):
+        for column in range(size):
+            face = face_at[row, column]
+            if face < 0:
+                continue
+            if face != last_face or len(normals):
+                a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+                if len(normals):
+                    weights = corner_weights(screen, faces[face], column, row)
+                    x, y, z = 0.0, 0.0, 0.0
+                    for corner in range(3):
+                        n = normals[faces[face, corner]]
+                        agrees = n[0] * normals[a, 0] + n[1] * normals[a, 1] + n[2] * normals[a, 2]
+                        weight = weights[corner] if agrees >= 0 else -weights[corner]
+                        x, y, z = x + weight * n[0], y + weight * n[1], z + weight * n[2]
+                else:
+                    x, y, z = face_normal(vertices, a, b, c)
+                brightness = _phong(
+                    camera[0, 0] * x + camera[0, 1] * y + camera[0, 2] * z,
+                    camera[1, 0] * x + camera[1, 1] * y + camera[1, 2] * z,
+                    camera[2, 0] * x + camera[2, 1] * y + camera[2, 2] * z,
+                    light,
+                )
+                last_face = face
+            picture[row, column] = brightness
+    return picture
+
+
+@kernel
+def face_normal(vertices: Array, a: int, b: int, c: int) -> tuple[float, float, float]:
+    """A triangle's normal, twice as long as its area."""
+    ax, ay, az = np.float64(vertices[a, 0]), np.float64(vertices[a, 1]), np.float64(vertices[a, 2])
+    ux, uy, uz = vertices[b, 0] - ax, vertices[b, 1] - ay, vertices[b, 2] - az
+    vx, vy, vz = vertices[c, 0] - ax, vertices[c, 1] - ay, vertices[c, 2] - az
+    return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+
+
+@kernel
+def darken_hollows(picture: Array, nearness: Array, strength: float) -> None:
+    """Shade what lies just behind nearer surface, so that parallel faces stay apart."""
+    size = len(picture)
+    reach = max(size // 150, 1)
+    for row in range(size):
+        for column in range(size):
+            here = nearness[row, column]
+            if here == 0:
+                continue
+            hidden = 0.0
+            for step in (reach, 3 * reach):
+                for down, across in ((0, step), (step, 0), (step, step), (step, -step)):
+                    if down <= row < size - down and abs(across) <= column < size - abs(across):
+                        one = nearness[row + down, column + across]
+                        other = nearness[row - down, column - across]
+                        if one > 0 and other > 0:
+                            # 1 / depth is linear across a plane, so only a hollow rises above it.
+                            rise = (one + other - 2 * here) * (DISTANCE * DISTANCE * size / step)
+                            hidden += min(max(rise * 0.1, 0.0), 1.0)
+            picture[row, column] *= 1 - strength * hidden / 8

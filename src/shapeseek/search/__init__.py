@@ -1,0 +1,1 @@
+"""Serving searches: what a query is, which ranker answers it, and how scores become hits."""

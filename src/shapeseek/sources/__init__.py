@@ -1,0 +1,5 @@
+"""Find items: walk folders and group photos into view sets."""
+
+from shapeseek.sources.walk import Found, Scan, is_gone, scan, stamp_of
+
+__all__ = ["Found", "Scan", "is_gone", "scan", "stamp_of"]

@@ -1,0 +1,140 @@
+"""Reading the store: items, vectors, thumbnails and failures."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.errors import UsageError
+from shapeseek.store.database import Database
+from shapeseek.store.records import Failure, Filter, Item
+
+# Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
+SIGNATURE_TOLERANCE = 1e-3
+
+_ITEMS = "items JOIN contents ON contents.key = items.content LEFT JOIN files ON files.key = items.file"
+_COLUMNS = "content, id, path, items.collection, member, items.part, format, facts"
+_EVERYTHING = Filter()
+
+
+class Catalogue:
+    """Questions about what an index holds. A *content* is the key of one distinct `Description`."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def count(self) -> int:
+        return int(self.database.value("SELECT count(*) FROM items"))
+
+    def is_empty(self) -> bool:
+        return not self.database.value("SELECT 1 FROM items LIMIT 1")
+
+    def has_collection(self, name: str) -> bool:
+        sql = "SELECT 1 FROM items WHERE collection = ?1 UNION ALL SELECT 1 FROM files WHERE collection = ?1 LIMIT 1"
+        return name.isprintable() and bool(self.database.value(sql, name))
+
+    def collections(self) -> dict[str, int]:
+        """Each collection's number of items."""
+        return dict(self.database.rows("SELECT collection, count(*) FROM items GROUP BY 1 ORDER BY 1"))
+
+    def items(
+        self, where: Filter = _EVERYTHING, contents: Iterable[int] | None = None
+    ) -> Iterator[tuple[int, Item]]:
+        """(content, item) pairs, optionally only those of the given contents."""
+        condition, parameters = _condition(where)
+        if contents is not None:
+            condition += " AND content IN (SELECT value FROM json_each(?))"
+            parameters.append(json.dumps([int(content) for content in contents]))
+        sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY path, member, items.part, id"
+        return map(_item, self.database.rows(sql, *parameters))
+
+    def find(self, item_id: str) -> tuple[int, Item] | None:
+        if not item_id.isprintable():
+            return None
+        row = self.database.rows(f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE id = ?", item_id).fetchone()
+        return row and _item(row)  # type: ignore[no-any-return]
+
+    def get(self, item_id: str) -> tuple[int, Item]:
+        if found := self.find(item_id):
+            return found
+        raise UsageError(f"The index has no item with the id {item_id!r}.")
+
+    def contents(self, where: Filter = _EVERYTHING) -> Array:
+        """The contents that items use, in an order set by their bytes and not by names or history."""
+        condition, parameters = _condition(where)
+        sql = f"""SELECT key FROM contents WHERE EXISTS (
+            SELECT 1 FROM items LEFT JOIN files ON files.key = items.file
+            WHERE content = contents.key AND {condition}) ORDER BY digest, part"""
+        return np.fromiter((key for (key,) in self.database.rows(sql, *parameters)), np.int64)
+
+    def content_of(self, digest: str) -> int | None:
+        """The content of the whole file that has this digest."""
+        return self.database.value("SELECT key FROM contents WHERE digest = ? AND part = 0", digest)  # type: ignore[no-any-return]
+
+    def place_of(self, path: str) -> tuple[str, str] | None:
+        """The source folder and the up axis with which a file was indexed."""
+        sql = "SELECT root, collection FROM files WHERE path = ? ORDER BY collection"
+        row = self.database.rows(sql, os.fsencode(path)).fetchone()
+        return row and (os.fsdecode(row[0]), self.up_axis(row[1]))  # type: ignore[no-any-return]
+
+    def up_axis(self, collection: str) -> str:
+        return self.database.setting(f"up {collection}") or "auto"
+
+    def views(self, content: int) -> Array:
+        sql = "SELECT count, vectors FROM views WHERE content = ?"
+        count, vectors = self.database.rows(sql, int(content)).fetchone()
+        return np.frombuffer(vectors, "<f4").reshape(count, -1)
+
+    def dimensions(self) -> int | None:
+        return self.database.value("SELECT length(vectors) / 4 / count FROM views LIMIT 1")  # type: ignore[no-any-return]
+
+    def signature(self, content: int) -> Array | None:
+        blob = self.database.value("SELECT signature FROM contents WHERE key = ?", int(content))
+        return None if blob is None else np.frombuffer(blob, "<f4")
+
+    def with_signature(self, signature: Array) -> list[int]:
+        """The contents that are this shape in some pose and size, the closest first."""
+        lead = float(signature[0])
+        rows = self.database.rows(
+            "SELECT key, signature FROM contents WHERE signature_lead BETWEEN ? AND ? ORDER BY digest, part",
+            lead - SIGNATURE_TOLERANCE,
+            lead + SIGNATURE_TOLERANCE,
+        ).fetchall()
+        others = np.frombuffer(b"".join(blob for _, blob in rows), "<f4").reshape(-1, len(signature))
+        gaps = np.linalg.norm(others - signature, axis=1)
+        return [rows[i][0] for i in np.argsort(gaps, kind="stable") if gaps[i] < SIGNATURE_TOLERANCE]
+
+    def thumbnail(self, content: int) -> bytes | None:
+        return self.database.value("SELECT image FROM thumbnails WHERE content = ?", int(content))  # type: ignore[no-any-return]
+
+    def failures(self) -> list[Failure]:
+        sql = "SELECT path, member, cause FROM failures JOIN files ON files.key = file ORDER BY 1, 2"
+        return [Failure(os.fsdecode(path), *rest) for path, *rest in self.database.rows(sql)]
+
+
+class StoredViews(Sequence[Array]):
+    """The view sets of some contents, read one at a time so that they need not fit in memory."""
+
+    def __init__(self, catalogue: Catalogue, contents: Array) -> None:
+        self._catalogue, self._contents = catalogue, contents
+
+    def __len__(self) -> int:
+        return len(self._contents)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._catalogue.views(self._contents[position])
+
+
+def _condition(where: Filter) -> tuple[str, list[Any]]:
+    if where.collection is None:
+        return "1", []
+    return "+items.collection = ?", [where.collection]
+
+
+def _item(row: tuple[Any, ...]) -> tuple[int, Item]:
+    content, item_id, path, *columns, facts = row
+    facts = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(facts).items()}
+    return content, Item(item_id, path and os.fsdecode(path), *columns, **facts)

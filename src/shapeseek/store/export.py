@@ -1,0 +1,41 @@
+"""An index's vectors, ids and thumbnails as ordinary files."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from shapeseek.errors import UsageError
+from shapeseek.spreadsheet import write_csv
+from shapeseek.store.catalogue import Catalogue
+from shapeseek.store.records import Filter
+
+
+def export(catalogue: Catalogue, folder: Path, where: Filter, thumbnails: bool) -> int:
+    """Write into a new or empty folder, a row an item. Returns the number of items."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder. Export never overwrites.")
+    entries, dimensions = list(catalogue.items(where)), catalogue.dimensions()
+    if not entries or not dimensions:
+        raise UsageError("There are no items to export.")
+    folder.mkdir(parents=True, exist_ok=True)
+    counts = [len(catalogue.views(content)) for content, _ in entries]
+    bounds = np.cumsum([0, *counts])
+    means = np.lib.format.open_memmap(folder / "vectors.npy", "w+", "<f4", (len(entries), dimensions))
+    views = np.lib.format.open_memmap(folder / "views.npy", "w+", "<f4", (sum(counts), dimensions))
+    rows = []
+    for row, (content, item) in enumerate(entries):
+        views[bounds[row] : bounds[row + 1]] = own = catalogue.views(content)
+        means[row] = own.mean(axis=0)
+        picture = ""
+        if thumbnails and (image := catalogue.thumbnail(content)):
+            picture = f"thumbnails/{quote(item.id, safe='')}.jpg"
+            (folder / "thumbnails").mkdir(exist_ok=True)
+            (folder / picture).write_bytes(image)
+        rows.append(
+            [item.id, item.path and item.location, item.collection, int(bounds[row]), counts[row], picture]
+        )
+    np.save(folder / "ids.npy", np.array([item.id for _, item in entries]))
+    with (folder / "items.csv").open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+        write_csv(file, ["id", "path", "collection", "first_view", "views", "thumbnail"], rows)
+    return len(entries)

@@ -1,0 +1,72 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import settings
+
+from shapeseek import Index
+from shapeseek.demo import generate
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """Three variations of each demo design, in class folders. Tests must not change them."""
+    folder = tmp_path_factory.mktemp("shapes")
+    generate(folder, each=3)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def indexed(shapes, tmp_path_factory):
+    """`shapes` under the fast preset. Tests must not change it."""
+    with Index(tmp_path_factory.mktemp("index"), preset="fast") as index:
+        index.add(shapes)
+        yield index
+
+
+@pytest.fixture
+def library(shapes, tmp_path):
+    """A folder of three models that a test may change."""
+    folder = tmp_path / "library"
+    folder.mkdir()
+    for name in ("chair", "mug", "car"):
+        shutil.copy(shapes / name / f"{name}_1.stl", folder / f"{name}.stl")
+    return folder
+
+
+@pytest.fixture
+def index(tmp_path):
+    with Index(tmp_path / "index", preset="fast") as empty:
+        yield empty
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, check=True, env=None):
+        command = [sys.executable, "-m", "shapeseek", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == check, done.stderr
+        return json.loads(done.stdout) if check and "--json" in arguments else done
+
+    return run
+
+
+@pytest.fixture
+def turned():
+    """Load a model and turn, scale and move it at random."""
+
+    def turn(path, seed=0, scale=3.7):
+        mesh = trimesh.load_mesh(path, process=False)
+        rotation = trimesh.transformations.random_rotation_matrix(np.random.default_rng(seed).random(3))
+        return mesh.apply_transform(rotation).apply_scale(scale).apply_translation([40, -700, 12])
+
+    return turn
