@@ -38,7 +38,8 @@ def test_a_sphere_has_the_right_outline_depth_and_soft_edge():
     assert views.mask.mean() == pytest.approx(np.pi * 0.45**2, abs=0.015)
     assert views.depth[0, 50, 50] == pytest.approx(3, abs=0.01)
     assert views.images[~views.mask].min() == 255
-    assert ((views.images > 215) & (views.images < 255)).sum() > 100
+    assert views.images[0, 50, 50, 0] < 180
+    assert (views.images[0, :, :, 0][views.mask[0]] > 200).sum() > 20  # partly covered pixels
 
 
 def test_winding_and_doubled_faces_change_nothing(shapes):

@@ -163,23 +163,29 @@ class Index:
         methods: str | Sequence[str] = "default",
         convention: str = "psb",
         *,
-        collection: str | None = None,
+        queries: str | None = None,
+        gallery: str | None = None,
+        out: PathLike | None = None,
     ) -> "Evaluation":
-        """Score methods against class labels, which are used for nothing else."""
-        from shapeseek.evaluate.criteria import convention_named
-        from shapeseek.evaluate.evaluation import Evaluation
+        """Score methods against class labels, which are used for nothing else.
+
+        ``queries`` and ``gallery`` name collections; each defaults to every labelled item. ``out`` is
+        a new folder for tables, rankings and plots.
+        """
         from shapeseek.evaluate.labels import read_labels
         from shapeseek.search.trial import Trial
 
-        convention_named(convention)
         with self._database.transaction():
-            entries = list(self._catalogue.items(self._filter(collection)))
-            matched = read_labels(labels, (item for _, item in entries))
-            trial = Trial(self._searcher, self._reader, matched, entries, entries)
-            names = [methods] if isinstance(methods, str) else methods
-            scores = {method: trial.scores(method, convention) for method in names}
-        ids = [item.id for _, item in trial.queries]
-        return Evaluation(scores, ids, [matched.of[item_id] for item_id in ids], matched.absent)
+            asking, found = (list(self._catalogue.items(self._filter(name))) for name in (queries, gallery))
+            matched = read_labels(labels, {item.id: item for _, item in asking + found}.values())
+            trial = Trial(self._searcher, self._reader, matched, asking, found)
+            folder = None if out is None else _new_folder(out)
+            evaluation = trial.run([methods] if isinstance(methods, str) else methods, convention)
+            if folder:
+                from shapeseek.search.trial_files import write_files
+
+                write_files(trial, evaluation, folder)
+        return evaluation
 
     def remove(self, *targets: PathLike, collection: str | None = None) -> int:
         """Forget items by id, or by the file or folder they came from. Files are never touched.
@@ -211,7 +217,7 @@ class Index:
         from shapeseek.store.export import export
 
         with self._database.transaction():
-            return export(self._catalogue, Path(_absolute(folder)), self._filter(collection), thumbnails)
+            return export(self._catalogue, _new_folder(folder), self._filter(collection), thumbnails)
 
     def status(self) -> Status:
         with self._database.transaction():
@@ -289,6 +295,14 @@ class Index:
 
 def _absolute(path: PathLike) -> str:
     return os.path.abspath(os.path.expanduser(path))
+
+
+def _new_folder(path: PathLike) -> Path:
+    folder = Path(_absolute(path))
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} is not an empty folder, and shapeseek never overwrites.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def _check_name(name: str, what: str) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable
+from pathlib import Path
 from typing import IO, Any
 
 
@@ -10,6 +11,11 @@ def write_csv(file: IO[str], headings: Iterable[str], rows: Iterable[Iterable[An
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(headings)
     writer.writerows(map(_inert, row) for row in rows)
+
+
+def save_csv(path: Path, headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    with path.open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
+        write_csv(file, headings, rows)
 
 
 def _inert(cell: Any) -> Any:

@@ -1,11 +1,15 @@
 """Commands that use labels."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from shapeseek.cli.options import Collection, IndexFolder, Json, existing_index
-from shapeseek.cli.output import print_json, print_table, say
+from shapeseek.cli.output import print_json, print_table, printable, say
+
+if TYPE_CHECKING:
+    from shapeseek.evaluate.evaluation import Evaluation
 
 Labels = Annotated[
     list[str], Option(metavar="folders|FILE", help="Class folders, a .cla file or a CSV of path,label.")
@@ -15,23 +19,57 @@ Labels = Annotated[
 def evaluate(
     labels: Labels,
     method: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A method to score; may be repeated.")
+        list[str] | None, Option(metavar="NAME", help="A method, or a PSB .matrix file; may be repeated.")
     ] = None,
     convention: Annotated[str, Option(metavar="NAME", help="The formulas: psb, plain, flge or vda.")] = "psb",
     collection: Collection = None,
+    queries: Annotated[str | None, Option(metavar="NAME", help="The collection that asks.")] = None,
+    gallery: Annotated[str | None, Option(metavar="NAME", help="The collection that is searched.")] = None,
+    per_class: Annotated[bool, Option("--per-class", help="Add each class's scores.")] = False,
+    per_query: Annotated[bool, Option("--per-query", help="Add each query's scores.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="A new folder for plots, CSV, TREC and .matrix files.")
+    ] = None,
     as_json: Json = False,
     folder: IndexFolder = None,
 ) -> None:
     """Score the ranking against class labels."""
     with existing_index(folder) as index:
-        result = index.evaluate(labels, method or "default", convention, collection=collection)
-    if result.absent:
-        say(
-            f"{len(result.absent):,} labelled models are absent and left out: {', '.join(result.absent[:10])}"
+        result = index.evaluate(
+            labels,
+            method or "default",
+            convention,
+            queries=queries or collection,
+            gallery=gallery or collection,
+            out=out,
         )
+    _report_absent(result.absent)
     if as_json:
-        print_json(result.as_dict())
-        return
+        print_json(result.as_dict(per_class, per_query))
+    else:
+        _print_evaluation(result, per_class, per_query)
+
+
+def _report_absent(absent: list[str]) -> None:
+    if absent:
+        say(
+            f"{len(absent):,} labelled models are absent and left out: {', '.join(absent[:10])}"
+            + ", ..." * (len(absent) > 10)
+        )
+
+
+def _print_evaluation(result: "Evaluation", per_class: bool, per_query: bool) -> None:
+    from shapeseek.evaluate.criteria import CONVENTIONS, CRITERIA
+
     first = next(iter(result.scores.values()))
-    print(f"Convention {convention}, {len(first.queries):,} queries")
-    print_table(["method", *first.micro], [(name, *s.micro.values()) for name, s in result.scores.items()])
+    print(f"Convention {first.convention}: {CONVENTIONS[first.convention].description}.")
+    print(f"{len(first.queries):,} queries in {len(first.per_class):,} classes.\n")
+    rows = [(name, "queries", *scores.micro.values()) for name, scores in result.scores.items()]
+    rows += [(name, "classes", *scores.macro.values()) for name, scores in result.scores.items()]
+    for name, details in result.as_dict(per_class, per_query).items():
+        rows += [(name, label, *row.values()) for label, row in details.get("per_class", {}).items()]
+        rows += [(name, row["id"], *(row[c] for c in CRITERIA)) for row in details.get("per_query", ())]
+    print_table(["method", "mean over", *CRITERIA], rows)
+    if p_values := result.p_values():
+        print(f"\nPaired t-test of FT against {printable(next(iter(result.scores)))}:")
+        print_table(["method", "p"], [(name, f"{p:.2g}") for name, p in p_values.items()])

@@ -48,9 +48,7 @@ def ball(centre: Point, radii: Point | float) -> Array:
 
 def plate(outline: Sequence[Point] | Array, thickness: Point) -> Array:
     """A flat outline, which its own centre must see whole, given a thickness."""
-    return skin(
-        np.array([np.subtract(outline, np.divide(thickness, 2)), np.add(outline, np.divide(thickness, 2))])
-    )
+    return skin(np.array(outline) + np.multiply.outer([-0.5, 0.5], thickness)[:, None])
 
 
 def mirrored(*solids: Array) -> list[Array]:

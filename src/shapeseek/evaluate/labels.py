@@ -7,6 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from shapeseek.errors import UsageError
@@ -29,11 +30,18 @@ class Labels:
     """By item id, in the order of the label file."""
     absent: list[str] = field(default_factory=list)
     """Labelled models that are not in the index."""
+    rows: dict[str, int] = field(default_factory=dict)
+    """Each item's place among all the labelled models, absent ones included."""
     _spellings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def listed(self) -> int:
+        return len(self.of) + len(self.absent)
 
     def assign(self, item: Item, label: str) -> None:
         """Labels that differ only in letter case or spacing are one class."""
         label = self._spellings.setdefault(_folded(" ".join(label.split())), label.strip())
+        self.rows.setdefault(item.id, self.listed)
         if self.of.setdefault(item.id, label) != label:
             raise UsageError(f"{item.location} has two labels: {self.of[item.id]!r} and {label!r}.")
 
@@ -169,7 +177,7 @@ def _label_by_folder(items: list[Item], labels: Labels) -> None:
     folders = [
         [part for part in Path(item.location).parent.parts if part.lower() not in SPLITS] for item in items
     ]
-    depth = len(os.path.commonprefix(folders))  # type: ignore[arg-type]
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
     if all(len(parts) == depth for parts in folders):
         depth -= 1
     for item, parts in zip(items, folders, strict=True):

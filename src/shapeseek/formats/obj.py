@@ -63,7 +63,8 @@ def _material_paint(
     data: bytes, tokens: Tokens, corner_tokens: Array, companions: Companions
 ) -> tuple[Paint, list[str]]:
     """Paint for triangles whose corners stand at these (faces, 3) token positions."""
-    notes, definitions = [], {}
+    notes = []
+    definitions: dict[str, bytes] = {}
     for library in _arguments(data, b"mtllib"):
         try:
             blocks = re.split(rb"(?i)(?=newmtl\s)", companions[library])[1:]

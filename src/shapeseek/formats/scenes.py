@@ -56,7 +56,7 @@ def from_trimesh(geometry: Any, colour: bool = False) -> Shape:
     nodes = [scene.graph[name] for name in scene.graph.nodes_geometry]
     placed = [(matrix, scene.geometry[name]) for matrix, name in nodes]
     surfaces = [(matrix, part) for matrix, part in placed if len(getattr(part, "faces", ()))]
-    chosen = surfaces or [
+    chosen: list[tuple[Array, Any]] = surfaces or [
         (matrix, part)
         for matrix, part in placed
         if isinstance(part, trimesh.PointCloud | trimesh.Trimesh) and len(part.vertices)
@@ -77,9 +77,7 @@ def _vertex_colours(part: Any) -> Array:
     if part.visual.kind in {"vertex", "face"} and len(part.visual.vertex_colors):
         return np.asarray(part.visual.vertex_colors[:, :3] / 255)
     material = getattr(part.visual, "material", None)
-    return np.tile(
-        0.7 if material is None else material.main_color[:3] / 255, (len(part.vertices), 1)
-    ) * np.ones(3)
+    return np.full((len(part.vertices), 3), 0.7 if material is None else material.main_color[:3] / 255)
 
 
 def _paint(parts: list[Any]) -> Paint:

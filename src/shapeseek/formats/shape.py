@@ -42,8 +42,6 @@ class Shape:
     faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int32))
     """(faces, 3) int."""
     paint: Paint | None = None
-    normals: Array | None = None
-    """(vertices, 3) float, of either sign. Without them each face is shaded flat."""
     notes: tuple[str, ...] = ()
     """What the reader had to repair or leave out."""
 
@@ -62,8 +60,7 @@ class Shape:
         if used.all():
             return replace(self, faces=faces, paint=paint)
         renumbered = np.cumsum(used, dtype=np.int32) - 1
-        normals = None if self.normals is None else self.normals[used]
-        return Shape(self.vertices[used], renumbered[faces], paint, normals, self.notes)
+        return replace(self, vertices=self.vertices[used], faces=renumbered[faces], paint=paint)
 
 
 def checked(shape: Shape) -> Shape:
@@ -77,7 +74,7 @@ def checked(shape: Shape) -> Shape:
         raise ReadError(f"{len(faces):,} triangles; the limit is {MAX_TRIANGLES:,}")
     if len(faces) and (faces.min() < 0 or faces.max() >= len(vertices)):
         raise ReadError("a face refers to a vertex that the file does not have")
-    finite = np.isfinite(vertices).all(axis=1)
+    finite = np.asarray(np.isfinite(vertices).all(axis=1))
     keep = finite if shape.is_cloud else finite[faces].all(axis=1)
     if not keep.any():
         raise ReadError("no geometry with finite coordinates")

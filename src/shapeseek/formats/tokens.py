@@ -83,7 +83,7 @@ def _number(text: Array, at: int, end: int) -> tuple[float, int]:
         at += 2 if text[at + 1] == _MINUS or text[at + 1] == _PLUS else 1
         power = 0
         while at < end and _ZERO <= text[at] <= _NINE:
-            power = min(power * 10 + (np.int64(text[at]) - _ZERO), 9999)
+            power = min(power * 10 + (int(text[at]) - _ZERO), 9999)
             at += 1
         exponent += direction * power
     if exponent < 0:

@@ -79,7 +79,7 @@ def describe_pictures(pictures: list[Array], recipe: Recipe, encode: "Encode") -
 def _describe_photo_set(files: tuple[str, ...], recipe: Recipe, encode: "Encode") -> Description:
     if len(files) > MAX_PHOTOS_A_SET:
         raise ReadError(
-            f"{len(files):,} pictures in one folder; a folder is one object, with at most {MAX_PHOTOS_A_SET:,} views"
+            f"{len(files):,} pictures in one folder, which is one object; the limit is {MAX_PHOTOS_A_SET:,}"
         )
     pictures, notes = [], []
     for file in map(Path, files):

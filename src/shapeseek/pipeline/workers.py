@@ -126,7 +126,7 @@ def _serve(seconds: float, memory: int) -> None:
         ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
         memory = memory if ceiling == resource.RLIM_INFINITY else min(memory, ceiling)
         resource.setrlimit(resource.RLIMIT_DATA, (memory, ceiling))
-    left = seconds
+    left, resumed = seconds, 0.0
 
     def exchange(kind: str, value: Any) -> Any:
         """Send a message and wait for the next. Time spent waiting is not the file's."""
@@ -145,7 +145,6 @@ def _serve(seconds: float, memory: int) -> None:
         faulthandler.dump_traceback_later(left, exit=True)
         return message
 
-    resumed = 0.0
     request = receive()
     while True:
         function, arguments, helped = request

@@ -1,5 +1,6 @@
 """The protocol that every ranking method follows."""
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self
@@ -135,3 +136,31 @@ def dot_among(rows: Array, vector: Array, among: Among) -> Array:
     if isinstance(among, slice) or len(among) > len(rows) // 8:
         return np.asarray((rows @ vector)[among])
     return np.asarray(rows[among] @ vector)
+
+
+def sample_positions(sets: ViewSets, most: int) -> Array:
+    """Up to ``most`` distinct items, chosen and ordered by a hash of their vectors.
+
+    What is learned from them is then the same, to the bit, in whatever order the items come.
+    """
+    hashes = [zlib.crc32(np.ascontiguousarray(views_of(sets, i)).data) for i in range(len(sets))]
+    return np.unique(hashes, return_index=True)[1][:most]
+
+
+def squared_distances(rows: Array, others: Array) -> Array:
+    """(rows, others) squared Euclidean distances."""
+    distances = rows @ (-2 * others).T
+    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
+    distances += np.einsum("ij,ij->i", others, others)
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def principal_axes(rows: Array, most: int) -> Array:
+    """(dimensions, at most ``most``) axes that hold the rows' energy, the strongest first."""
+    rows = rows.astype(np.float64)
+    wide = len(rows) < rows.shape[1]
+    energy, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    kept = np.flatnonzero(energy > 1e-10 * energy[-1])[::-1][:most]
+    if not len(kept):
+        return np.eye(rows.shape[1], 1)
+    return np.asarray(rows.T @ axes[:, kept] / np.sqrt(energy[kept]) if wide else axes[:, kept])

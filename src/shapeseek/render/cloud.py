@@ -6,50 +6,43 @@ from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
 from shapeseek.formats import Paint, Shape
 
-_MOST_POINTS = 30_000
-FAN = 14
-NORMAL_NEIGHBOURS = 16
-REACH = 1.25
+_MOST_POINTS = 20_000
+_FACES_OF_A_TETRAHEDRON = [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]]
 
 
 def as_surface(cloud: Shape) -> Shape:
-    """Join each point to its neighbours in a fan of triangles around its estimated normal."""
-    from scipy.spatial import KDTree
+    """An alpha shape: the Delaunay triangles that are small beside the spacing of the points."""
+    from scipy.spatial import Delaunay, KDTree
 
-    kept = _thinned(cloud.vertices)
-    if len(kept) < 4:
+    points, kept = _thinned(cloud.vertices.astype(np.float64))
+    if len(points) < 5:
         raise ReadError("too few distinct points to form a surface")
-    points = cloud.vertices[kept].astype(np.float64)
-    count = min(max(FAN, NORMAL_NEIGHBOURS) + 1, len(points))
-    distances, neighbours = KDTree(points).query(points, count)
-    around = points[neighbours[:, : NORMAL_NEIGHBOURS + 1]]
-    around -= around.mean(axis=1, keepdims=True)
-    axes = np.linalg.eigh(around.transpose(0, 2, 1) @ around)[1]
-
-    ring = neighbours[:, 1 : FAN + 1]
-    local = (points[ring] - points[:, None]) @ axes
-    order = np.argsort(np.arctan2(local[..., 1], local[..., 2]), axis=1)
-    ring = np.take_along_axis(ring, order, axis=1)
-    hubs = np.broadcast_to(np.arange(len(points))[:, None], ring.shape)
-    faces = np.stack([hubs, ring, np.roll(ring, 1, axis=1)], axis=2).reshape(-1, 3)
-    edges = np.linalg.norm(points[faces] - points[np.roll(faces, 1, axis=1)], axis=2)
-    # Long edges would web over the gaps between parts and tie strays to the surface.
-    reach = distances[:, ring.shape[1]]
-    limit = REACH * np.minimum(reach[faces].min(axis=1), 3 * np.median(reach))
-    short = edges.max(axis=1) <= limit
-    faces = faces[short] if short.any() else faces
+    centred = (points - np.median(points, axis=0)) / np.ptp(points, axis=0).max()
+    spacing = KDTree(centred).query(centred, [min(9, len(points))])[0][:, 0]
+    cells = Delaunay(centred, qhull_options="QJ").simplices  # joggled, as flat clouds are common
+    faces = np.sort(cells[:, _FACES_OF_A_TETRAHEDRON].reshape(-1, 3), axis=1)
+    faces = faces[np.unique(faces @ [2**40, 2**20, 1], return_index=True)[1]]
+    sides = centred[faces] - centred[np.roll(faces, 1, axis=1)]
+    twice_area = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1)
+    circumradius = np.linalg.norm(sides, axis=2).prod(axis=1) / (2 * twice_area + 1e-30)
+    # Wide enough to close the holes of random sampling, wider where a scan is thin, never out to strays.
+    usual = np.median(spacing)
+    small = circumradius < np.clip(0.9 * spacing[faces].min(axis=1), 1.3 * usual, 4 * usual)
+    if not small.any():
+        raise ReadError("the points lie along lines and form no surface")
     paint = cloud.paint and Paint(cloud.paint.colours[kept][faces])
-    return Shape(points, faces, paint, axes[:, :, 0], cloud.notes).select(np.ones(len(faces), bool))
+    return Shape(points, faces.astype(np.int32), paint, cloud.notes).select(small)
 
 
-def _thinned(points: Array) -> Array:
-    """Indices of one point a grid cell, on a grid as fine as the point budget allows."""
+def _thinned(points: Array) -> tuple[Array, Array]:
+    """The mean of each occupied cell, on as fine a grid as the budget allows, and a point of each."""
     low, high = np.percentile(points[:: len(points) // 100_000 + 1], [1, 99], axis=0)
     extent = (high - low).max() or np.ptp(points, axis=0).max()
-    kept, cells = np.arange(len(points)), 4096.0 if len(points) <= _MOST_POINTS else 256.0
+    cells = 4096.0 if len(points) <= _MOST_POINTS else 128.0
     while True:
-        grid = np.clip((points[kept] - low) * (cells / extent) + 2**19, 0, 2**20 - 1).astype(np.int64)
-        kept = kept[np.unique(grid @ [2**40, 2**20, 1], return_index=True)[1]]
-        if len(kept) <= _MOST_POINTS:
-            return kept
-        cells *= min(0.9, np.sqrt(_MOST_POINTS / len(kept)))
+        grid = np.clip((points - low) * (cells / extent) + 2**19, 0, 2**20 - 1).astype(np.int64)
+        _, first, cell = np.unique(grid @ [2**40, 2**20, 1], return_index=True, return_inverse=True)
+        if len(first) <= _MOST_POINTS:
+            sums = np.column_stack([np.bincount(cell, axis) for axis in points.T])
+            return sums / np.bincount(cell)[:, None], first
+        cells *= 0.95 * np.sqrt(_MOST_POINTS / len(first))

@@ -65,27 +65,18 @@ def rasterise(screen: Array, faces: Array, size: int) -> tuple[Array, Array]:
 
 
 @kernel
-def corner_weights(screen: Array, corners: Array, column: int, row: int) -> tuple[float, float, float]:
-    """A pixel's perspective-correct barycentric weights in the triangle with these corners."""
-    a, b, c = corners[0], corners[1], corners[2]
-    x, y = column + 0.5, row + 0.5
-    ax, ay, bx, by = screen[a, 0] - x, screen[a, 1] - y, screen[b, 0] - x, screen[b, 1] - y
-    cx, cy = screen[c, 0] - x, screen[c, 1] - y
-    wa = abs(bx * cy - cx * by) * screen[a, 2] + 1e-20
-    wb = abs(cx * ay - ax * cy) * screen[b, 2]
-    wc = abs(ax * by - bx * ay) * screen[c, 2]
-    return wa / (wa + wb + wc), wb / (wa + wb + wc), wc / (wa + wb + wc)
-
-
-@kernel
 def pixel_weights(screen: Array, faces: Array, face_at: Array) -> Array:
-    """(size, size, 3) barycentric weights of each covered pixel."""
+    """(size, size, 3) perspective-correct barycentric weights of each covered pixel."""
     weights = np.zeros((len(face_at), len(face_at), 3), np.float32)
     for row in range(len(face_at)):
         for column in range(len(face_at)):
             if face_at[row, column] >= 0:
-                a, b, c = corner_weights(screen, faces[face_at[row, column]], column, row)
-                weights[row, column, 0], weights[row, column, 1], weights[row, column, 2] = a, b, c
+                corners, x, y = faces[face_at[row, column]], column + 0.5, row + 0.5
+                for corner in range(3):
+                    p, q = screen[corners[corner - 1]], screen[corners[corner - 2]]
+                    opposite = (p[0] - x) * (q[1] - y) - (q[0] - x) * (p[1] - y)
+                    weights[row, column, corner] = abs(opposite) * screen[corners[corner], 2] + 1e-20
+                weights[row, column] /= weights[row, column].sum()
     return weights
 
 
@@ -100,10 +91,11 @@ def _phong(x: float, y: float, z: float, light: Array) -> float:
 
 
 @kernel
-def shade(
-    vertices: Array, faces: Array, normals: Array, camera: Array, screen: Array, face_at: Array, light: Array
-) -> Array:
-    """(size, size) float32 brightness, 1 on the background. Empty ``normals`` shade faces flat."""
+def shade(vertices: Array, faces: Array, camera: Array, face_at: Array, light: Array) -> Array:
+    """(size, size) float32 brightness, 1 on the background.
+
+    Each face is lit by its own normal. Smoothed normals blotch wherever a mesh's winding is mixed.
+    """
     size = len(face_at)
     picture = np.ones((size, size), np.float32)
     last_face, brightness = -1, 1.0
@@ -112,18 +104,8 @@ def shade(
             face = face_at[row, column]
             if face < 0:
                 continue
-            if face != last_face or len(normals):
-                a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-                if len(normals):
-                    weights = corner_weights(screen, faces[face], column, row)
-                    x, y, z = 0.0, 0.0, 0.0
-                    for corner in range(3):
-                        n = normals[faces[face, corner]]
-                        agrees = n[0] * normals[a, 0] + n[1] * normals[a, 1] + n[2] * normals[a, 2]
-                        weight = weights[corner] if agrees >= 0 else -weights[corner]
-                        x, y, z = x + weight * n[0], y + weight * n[1], z + weight * n[2]
-                else:
-                    x, y, z = face_normal(vertices, a, b, c)
+            if face != last_face:
+                x, y, z = face_normal(vertices, faces[face, 0], faces[face, 1], faces[face, 2])
                 brightness = _phong(
                     camera[0, 0] * x + camera[0, 1] * y + camera[0, 2] * z,
                     camera[1, 0] * x + camera[1, 1] * y + camera[1, 2] * z,

@@ -31,8 +31,8 @@ def sample(shape: Shape, count: int) -> tuple[Array, Array]:
     a, b, c = shape.vertices[faces].astype(np.float64).swapaxes(0, 1)
     along = (0.5 + steps[:, None] * _R2_STEPS) % 1
     along = np.where(along.sum(axis=1, keepdims=True) > 1, 1 - along, along)
-    normals = np.cross(b - a, c - a) if shape.normals is None else shape.normals[faces[:, 0]]
-    return a + along[:, :1] * (b - a) + along[:, 1:] * (c - a), unit(normals.astype(np.float64))
+    normals = np.cross(b - a, c - a)
+    return a + along[:, :1] * (b - a) + along[:, 1:] * (c - a), unit(normals)
 
 
 @kernel

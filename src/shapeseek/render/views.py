@@ -38,8 +38,6 @@ class Stage:
         shape = as_surface(shape) if shape.is_cloud else shape
         self._vertices, self._paint = _in_unit_sphere(shape.vertices), shape.paint
         self._faces = np.ascontiguousarray(shape.faces, np.int32)
-        normals = self._vertices[:0] if shape.normals is None else shape.normals
-        self._normals = np.ascontiguousarray(normals, np.float32)
 
     def images(self, cameras: Array, size: int) -> Array:
         return np.array([self._draw(camera, size)[0] for camera in cameras])
@@ -53,7 +51,7 @@ class Stage:
         camera, vertices, faces = np.ascontiguousarray(camera, np.float64), self._vertices, self._faces
         screen = raster.project(vertices, camera, size * _OVERSAMPLING, _FILL)
         face_at, nearness = raster.rasterise(screen, faces, size * _OVERSAMPLING)
-        brightness = raster.shade(vertices, faces, self._normals, camera, screen, face_at, _LIGHT)
+        brightness = raster.shade(vertices, faces, camera, face_at, _LIGHT)
         raster.darken_hollows(brightness, nearness, _HOLLOWS)
         picture = brightness[..., None]
         if self._paint is not None:

@@ -1,21 +1,40 @@
 """The ranking methods by name. Each is imported only when it is asked for."""
 
+from functools import reduce
 from importlib import import_module
 from typing import Any
 
 from shapeseek.errors import UsageError
 from shapeseek.rank.base import Ranker
 
-_METHODS: dict[str, tuple[str, dict[str, Any]]] = {
-    "default": ("rank.cosine:Cosine", {}),
+_FLGE, _PAPER = "rank.flge:FLGE", "rank.flge:FLGE.paper"
+METHODS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("rank.local_diffusion:LocalDiffusion", {}),
     "cosine": ("rank.cosine:Cosine", {}),
+    "flge": (_FLGE, {}),
+    "gi": (_FLGE, {"rounds": 0}),
+    "gi+gr": ("rank.reciprocal:JaccardRefinement", {}),
+    "gi+lm": (_FLGE, {"refine": False}),
+    "flge-paper": (_PAPER, {}),
+    "gi-paper": (_PAPER, {"rounds": 0}),
+    "gi+gr-paper": ("rank.reciprocal:JaccardRefinement", {"paper": True}),
+    "gi+lm-paper": (_PAPER, {"refine": False}),
+    "nn": ("rank.set_distances:SetDistance", {"kind": "nn"}),
+    "hausdorff": ("rank.set_distances:SetDistance", {"kind": "hausdorff"}),
+    "summin": ("rank.set_distances:SetDistance", {"kind": "summin"}),
+    "k-reciprocal": ("rank.reciprocal:KReciprocal", {}),
+    "diffusion": ("rank.diffusion:Diffusion", {}),
 }
 
 
-def new_ranker(method: str) -> Ranker:
-    """An unfitted ranker."""
-    if method not in _METHODS:
-        raise UsageError(f"Unknown method {method!r}. Choose from: {', '.join(_METHODS)}.")
-    place, settings = _METHODS[method]
+def new_ranker(method: str, **changes: Any) -> Ranker:
+    """An unfitted ranker. ``X+flge`` and ``X+flge-paper`` start FLGE from the ranking of X."""
+    if method not in METHODS:
+        first, _, second = method.rpartition("+")
+        if first in METHODS and second in {"flge", "flge-paper"}:
+            return new_ranker(second, initial=new_ranker(first), **changes)
+        raise UsageError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}, or METHOD+flge.")
+    place, settings = METHODS[method]
     module, name = place.split(":")
-    return getattr(import_module(f"shapeseek.{module}"), name)(**settings)  # type: ignore[no-any-return]
+    build: Any = reduce(getattr, name.split("."), import_module(f"shapeseek.{module}"))
+    return build(**settings | changes)  # type: ignore[no-any-return]

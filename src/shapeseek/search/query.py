@@ -102,7 +102,7 @@ class QueryReader:
         try:
             views = np.asarray(query, np.float32)
         except (TypeError, ValueError):
-            views = np.empty(0)
+            views = np.empty(0, np.float32)
         if views.ndim not in {1, 2} or views.size == 0:
             raise UsageError(f"A query is a path, an id, a mesh, an image or a vector, not {query!r:.60}.")
         if views.shape[-1] != (held := self._catalogue.dimensions() or views.shape[-1]):

@@ -43,6 +43,7 @@ class Searcher:
         self.rankers = Rankers(catalogue)
 
     def hits(self, query: Query, k: int, where: Filter, method: str) -> list[Hit]:
+        method = self.route(query, method, where.collection)
         fitted = self.rankers.get(method)
         ranking = self.rank(query, method, self._allowed(fitted, where), k + 1)
         items = defaultdict(list)
@@ -55,6 +56,10 @@ class Searcher:
             for item in sorted(items[content], key=lambda item: item.path != query.path)
         ]
         return hits[:k]
+
+    def route(self, query: Query, method: str, gallery: str | None) -> str:
+        """The name of the ranker that serves a method for this query and gallery."""
+        return method
 
     def rank(self, query: Query, method: str, among: Among, k: int) -> Ranking:
         """The first k of the gallery positions ``among``, which must ascend."""

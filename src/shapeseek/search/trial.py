@@ -1,13 +1,16 @@
 """Evaluation of an index: labelled items query each other through the code that serves searches."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
-from shapeseek.evaluate.criteria import Judgement
+from shapeseek.evaluate.criteria import Judgement, convention_named
+from shapeseek.evaluate.evaluation import Evaluation
 from shapeseek.evaluate.labels import Labels
+from shapeseek.evaluate.run_files import read_matrix
 from shapeseek.evaluate.scores import Scores, score
 from shapeseek.search.query import QueryReader
 from shapeseek.search.searcher import Searcher
@@ -28,35 +31,63 @@ class Trial:
         queries: Sequence[Entry],
         gallery: Sequence[Entry],
     ) -> None:
-        self._searcher, self._reader, self.labels = searcher, reader, labels
+        self.searcher, self.reader, self.labels = searcher, reader, labels
         self.queries, self.gallery = labelled(queries, labels), labelled(gallery, labels)
         if not self.queries or not self.gallery:
             raise UsageError(f"The labels match none of the {'gallery' if self.queries else 'queries'}.")
+        self.query_ids = [item.id for _, item in self.queries]
+        self.gallery_ids = [item.id for _, item in self.gallery]
+        self.query_labels = [labels.of[item_id] for item_id in self.query_ids]
 
-    def rankings(self, method: str) -> Iterator[Array]:
-        """For each query, the gallery's indices from best to worst, less the query itself."""
-        fitted = self._searcher.rankers.get(method)
-        positions = fitted.positions([content for content, _ in self.gallery])
-        among, place = np.unique(positions), np.empty(len(fitted.contents), np.int64)
-        # Items with the same bytes tie. Their ids order them, since the label file's order would leak.
-        by_id = np.argsort([item.id for _, item in self.gallery])
-        index_of = {item.id: index for index, (_, item) in enumerate(self.gallery)}
-        for content, item in self.queries:
-            ranking = self._searcher.rank(self._reader.stored(content, item), method, among, len(among))
-            place[fitted.positions(ranking.contents)] = np.arange(len(among))
-            order = by_id[np.argsort(place[positions[by_id]], kind="stable")]
-            yield order[order != index_of.get(item.id, -1)]
+    def run(self, methods: Sequence[str], convention: str) -> Evaluation:
+        convention_named(convention)
+        scores = {method: self.scores(method, convention) for method in methods}
+        return Evaluation(scores, self.query_ids, self.query_labels, self.labels.absent)
 
     def scores(self, method: str, convention: str) -> Scores:
-        gallery_labels = [self.labels.of[item.id] for _, item in self.gallery]
-        query_labels = [self.labels.of[item.id] for _, item in self.queries]
-        classes = np.unique(gallery_labels + query_labels, return_inverse=True)[1]
+        gallery_labels = [self.labels.of[item_id] for item_id in self.gallery_ids]
+        classes = np.unique(gallery_labels + self.query_labels, return_inverse=True)[1]
         gallery_classes, query_classes = np.split(classes, [len(gallery_labels)])
         judgements = (
             Judgement.of(gallery_classes[order] == own, len(order) < len(self.gallery))
             for order, own in zip(self.rankings(method), query_classes, strict=True)
         )
-        return score(judgements, query_labels, convention)
+        return score(judgements, self.query_labels, convention)
+
+    def rankings(self, method: str) -> Iterator[Array]:
+        """For each query, the gallery's indices from best to worst, less the query itself.
+
+        A method whose name ends in ``.matrix`` is a file of someone else's distances.
+        """
+        index_of = {item_id: index for index, item_id in enumerate(self.gallery_ids)}
+        orders = self._from_matrix(Path(method)) if method.endswith(".matrix") else self._searched(method)
+        for item_id, order in zip(self.query_ids, orders, strict=True):
+            yield order[order != index_of.get(item_id, -1)]
+
+    def places(self, ids: Sequence[str]) -> Array:
+        """Each item's row in a matrix, which has a row for absent models too."""
+        return np.array([self.labels.rows[item_id] for item_id in ids])
+
+    def _from_matrix(self, file: Path) -> Iterator[Array]:
+        matrix, columns = read_matrix(file, self.labels.listed), self.places(self.gallery_ids)
+        return (np.argsort(matrix[row, columns], kind="stable") for row in self.places(self.query_ids))
+
+    def _searched(self, method: str) -> Iterator[Array]:
+        contents = np.array([content for content, _ in self.gallery])
+        place = np.empty(contents.max() + 1, np.int64)
+        # Items with the same bytes tie. Their ids order them, since the label file's order would leak.
+        by_id = np.argsort(self.gallery_ids)
+        collections = {item.collection for _, item in self.gallery}
+        gallery = collections.pop() if len(collections) == 1 else None
+        among: dict[str, Array] = {}
+        for content, item in self.queries:
+            query = self.reader.stored(content, item)
+            route = self.searcher.route(query, method, gallery)
+            if route not in among:
+                among[route] = np.unique(self.searcher.rankers.get(route).positions(contents))
+            ranking = self.searcher.rank(query, route, among[route], len(contents))
+            place[ranking.contents] = np.arange(len(ranking.contents))
+            yield by_id[np.argsort(place[contents[by_id]], kind="stable")]
 
 
 def labelled(entries: Sequence[Entry], labels: Labels) -> list[Entry]:

@@ -25,7 +25,7 @@ def photo_sets(folder: str, pictures: list[str]) -> dict[str, tuple[str, ...]]:
             stems[match[1]][int(match[2])] = picture
     views = len(pictures) // max(len(stems), 1)
     counts = [set(range(views)), set(range(1, views + 1))]
-    if len(stems) > 1 and views > 2 and views * len(stems) == len(pictures):
-        if all(set(numbered) in counts for numbered in stems.values()):
-            return {os.path.join(folder, stem): tuple(each.values()) for stem, each in stems.items()}
+    even = len(stems) > 1 and views > 2 and views * len(stems) == len(pictures)
+    if even and all(set(numbered) in counts for numbered in stems.values()):
+        return {os.path.join(folder, stem): tuple(each.values()) for stem, each in stems.items()}
     return {folder: tuple(pictures)}

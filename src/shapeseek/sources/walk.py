@@ -109,7 +109,9 @@ def _files(source: str, skip: str, unreachable: dict[str, str]) -> Iterator[tupl
     if os.path.isfile(source):
         yield source, _mount_of(source)
         return
-    folders, links, seen, mounts = [source], [], {os.path.realpath(skip)} if skip else set(), {}
+    folders, seen = [source], {os.path.realpath(skip)} if skip else set()
+    links: list[str] = []
+    mounts: dict[int, str] = {}
     while folders or links:
         folder = (folders or links).pop()
         if (real := os.path.realpath(folder)) in seen:

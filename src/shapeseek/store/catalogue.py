@@ -33,7 +33,8 @@ class Catalogue:
         return not self.database.value("SELECT 1 FROM items LIMIT 1")
 
     def has_collection(self, name: str) -> bool:
-        sql = "SELECT 1 FROM items WHERE collection = ?1 UNION ALL SELECT 1 FROM files WHERE collection = ?1 LIMIT 1"
+        sql = """SELECT 1 FROM items WHERE collection = ?1
+            UNION ALL SELECT 1 FROM files WHERE collection = ?1 LIMIT 1"""
         return name.isprintable() and bool(self.database.value(sql, name))
 
     def collections(self) -> dict[str, int]:

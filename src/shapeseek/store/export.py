@@ -6,19 +6,16 @@ from urllib.parse import quote
 import numpy as np
 
 from shapeseek.errors import UsageError
-from shapeseek.spreadsheet import write_csv
+from shapeseek.spreadsheet import save_csv
 from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.records import Filter
 
 
 def export(catalogue: Catalogue, folder: Path, where: Filter, thumbnails: bool) -> int:
-    """Write into a new or empty folder, a row an item. Returns the number of items."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} is not an empty folder. Export never overwrites.")
+    """Write into an empty folder, a row an item. Returns the number of items."""
     entries, dimensions = list(catalogue.items(where)), catalogue.dimensions()
     if not entries or not dimensions:
         raise UsageError("There are no items to export.")
-    folder.mkdir(parents=True, exist_ok=True)
     counts = [len(catalogue.views(content)) for content, _ in entries]
     bounds = np.cumsum([0, *counts])
     means = np.lib.format.open_memmap(folder / "vectors.npy", "w+", "<f4", (len(entries), dimensions))
@@ -36,6 +33,5 @@ def export(catalogue: Catalogue, folder: Path, where: Filter, thumbnails: bool) 
             [item.id, item.path and item.location, item.collection, int(bounds[row]), counts[row], picture]
         )
     np.save(folder / "ids.npy", np.array([item.id for _, item in entries]))
-    with (folder / "items.csv").open("w", newline="", encoding="utf-8", errors="surrogateescape") as file:
-        write_csv(file, ["id", "path", "collection", "first_view", "views", "thumbnail"], rows)
+    save_csv(folder / "items.csv", ["id", "path", "collection", "first_view", "views", "thumbnail"], rows)
     return len(entries)

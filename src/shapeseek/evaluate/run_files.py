@@ -1,0 +1,56 @@
+"""Rankings in other tools' formats: PSB's ``.matrix`` and TREC's runs."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.errors import UsageError
+
+TREC_DEPTH = 1000
+
+
+def read_matrix(file: Path, models: int) -> Array:
+    """(models, models) float32 distances, a row a query, in the order of the label file."""
+    if (size := file.stat().st_size) != 4 * models**2:
+        raise UsageError(
+            f"{file} has {size:,} bytes, but a matrix of {models:,} models has {4 * models**2:,}."
+        )
+    return np.memmap(file, "<f4", "r", shape=(models, models))
+
+
+def write_matrix(file: Path, rankings: Iterable[Array], places: Array, models: int) -> None:
+    """Write each item's rank as its distance, which keeps the ranking exactly.
+
+    ``places`` is each item's row and column. Models with no item are farthest from everything.
+    """
+    matrix = np.memmap(file, "<f4", "w+", shape=(models, models))
+    matrix[:] = models
+    np.fill_diagonal(matrix, 0)
+    for row, order in zip(places, rankings, strict=True):
+        matrix[row, places[order]] = np.arange(1, len(order) + 1)
+    matrix.flush()
+
+
+def write_trec_run(
+    file: Path, name: str, queries: Sequence[str], gallery: Sequence[str], rankings: Iterable[Array]
+) -> None:
+    documents = [quote(item_id) for item_id in gallery]
+    with file.open("w") as run:
+        for query, order in zip(map(quote, queries), rankings, strict=True):
+            for rank, item in enumerate(order[:TREC_DEPTH], start=1):
+                run.write(f"{query} Q0 {documents[item]} {rank} {TREC_DEPTH + 1 - rank} {quote(name, '+')}\n")
+
+
+def write_trec_qrels(
+    file: Path, queries: Sequence[str], gallery: Sequence[str], labels: dict[str, str]
+) -> None:
+    classes: dict[str, list[str]] = {}
+    for item_id in gallery:
+        classes.setdefault(labels[item_id], []).append(item_id)
+    with file.open("w") as qrels:
+        for query in queries:
+            relevant = (other for other in classes.get(labels[query], ()) if other != query)
+            qrels.writelines(f"{quote(query)} 0 {quote(other)} 1\n" for other in relevant)

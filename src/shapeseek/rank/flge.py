@@ -1,0 +1,155 @@
+"""FLGE: Su, Li, Nie, Song and Liu 2019, "Unsupervised Feature Learning With Graph Embedding for
+View-Based 3D Model Retrieval". docs/ranking.md explains each departure from the paper."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+
+from shapeseek.arrays import Array, unit
+from shapeseek.rank.base import (
+    EVERY,
+    Among,
+    InductiveRanker,
+    Ranker,
+    ViewSets,
+    batches,
+    dot_among,
+    mean_views,
+    packed,
+    principal_axes,
+    set_means,
+    squared_distances,
+)
+from shapeseek.rank.hull import hull_distance, hull_weights
+from shapeseek.rank.whitening import Whitening, learning_sample
+
+
+@dataclass(eq=False)
+class FLGE(InductiveRanker):
+    """Learns a projection from pairs that it labels itself. The defaults are the best form found;
+    `FLGE.paper` gives the published one.
+
+    The projection applies to any views, seen or not. Large galleries are learned from a sample.
+    """
+
+    k1: int = 10
+    """Neighbours for the k-reciprocal sets."""
+    k2: int = 10
+    """Length of the top and bottom lists."""
+    rounds: int = 3
+    """T. With 0 nothing is learned: the ablation GI."""
+    refine: bool = True
+    """Use the Jaccard ranking R*. False gives the ablation GI+LM."""
+    hull: Literal["mean", "point", "pairwise"] = "mean"
+    """The reading of Eq. 4. ``pairwise`` builds the graph only; the final ranking uses hull points."""
+    initial: Ranker | None = None
+    """Another method, whose ranking starts the first round: the paper's "X+Our"."""
+    whiten: bool = True
+    """Start from the within-item whitening, and compare directions only. The paper starts from I."""
+    components: int = 128
+    """Principal components to learn in. Whitening keeps more if the features need them."""
+    scale: float = 10.0
+    """The mean squared distance between items, to which features are scaled."""
+    soft_labels: bool = False
+    negative_ranks: tuple[int, int] | None = (20, 150)
+    bias: Literal["mean", "midway"] = "midway"
+    """mu of Eq. 12: the mean of all distances, or midway between the positives' and the negatives'."""
+    pull: float = 1.5
+    """Toward the starting metric, divided by the number of items: few items teach little."""
+    steps: int = 50
+    most_items: int = 2000
+
+    best_score = 0.0
+    per_item = ("points_", "lengths_")
+    points_: Array = field(init=False, repr=False)
+    lengths_: Array = field(init=False, repr=False)
+
+    @classmethod
+    def paper(cls, **changes: object) -> Self:
+        """The paper's equations and settings, with the repairs that they need to run."""
+        settings = {"k2": 20, "hull": "point", "whiten": False, "components": 600, "scale": 100.0}
+        settings |= {"soft_labels": True, "negative_ranks": None, "bias": "mean", "pull": 0.0, "steps": 300}
+        return cls(**settings | changes)  # type: ignore[arg-type]
+
+    def fit(self, sets: ViewSets) -> Self:
+        return self.learn(learning_sample(sets, self.most_items))._hold(sets)
+
+    def learn(self, sample: list[Array], seed_distances: Array | None = None) -> Self:
+        """Learn the projection from unit-length views, without taking them as the gallery."""
+        if self.whiten:
+            whitening = Whitening(self.components).fit(sample)
+            self.centre_, axes = whitening.centre_, whitening.axes_
+        else:
+            self.centre_ = mean_views(sample).mean(axis=0)
+            axes = principal_axes(mean_views(sample) - self.centre_, self.components)
+        views = [(each - self.centre_) @ axes for each in sample]
+        means = set_means(*packed(views)).astype(np.float64)  # Eq. 12 learns on mean views
+        means = unit(means) if self.whiten else means
+        gain = np.sqrt(self.scale / max(2 * means.var(axis=0).sum(), 1e-12))
+        if self.initial is not None and self.rounds:
+            seed_distances = -self.initial.fit(sample).similarity_matrix(sample)
+        factor = self._rounds(sample, axes * gain, means * gain, seed_distances)
+        self.projection_ = (axes * gain @ factor).astype(np.float32)
+        """P of Eq. 14, (dimensions, components), for centred unit-length views."""
+        return self
+
+    def transform(self, sets: ViewSets) -> Array:
+        """(items, components): points whose squared Euclidean distance is Eq. 14."""
+        return self._points(sets, self.projection_)
+
+    def rows(self, sets: ViewSets) -> tuple[Array, Array]:
+        points = self.transform(sets)
+        return points, np.einsum("ij,ij->i", points, points)
+
+    def similarity(self, query: Array, among: Among = EVERY, member: int | None = None) -> Array:
+        (point,), (length,) = self.rows([query])
+        return np.asarray(2 * dot_among(self.points_, point, among) - self.lengths_[among] - length)
+
+    def state(self) -> dict[str, Array]:
+        return {name: value for name, value in super().state().items() if not name.startswith("initial.")}
+
+    def _points(self, sets: ViewSets, projection: Array) -> Array:
+        if self.hull == "mean":
+            centred = mean_views(sets) - self.centre_
+        else:
+            every = (unit(views) - self.centre_ for batch in batches(sets) for views in batch)
+            centred = np.array([hull_weights(views) @ views for views in every], np.float32)
+        return unit(centred @ projection) if self.whiten else centred @ projection
+
+    def _set_distances(self, sample: list[Array], projection: Array) -> Array:
+        """D_R of Eq. 5. Its softplus is monotone, so it matters only in the soft labels."""
+        if self.hull == "pairwise":
+            views = [unit((each - self.centre_) @ projection) for each in sample]
+            distances = np.zeros((len(views), len(views)))
+            for i, j in zip(*np.triu_indices(len(views), 1), strict=True):
+                distances[i, j] = distances[j, i] = hull_distance(views[i], views[j])
+            return distances
+        points = self._points(sample, projection).astype(np.float64)
+        return squared_distances(points, points)
+
+    def _rounds(self, sample: list[Array], axes: Array, means: Array, seed: Array | None) -> Array:
+        from shapeseek.rank.neighbours import reciprocal_jaccard
+        from shapeseek.rank.pair_labels import estimate_labels
+        from shapeseek.rank.psd_metric import PairLoss, minimise
+
+        factor, plain = np.eye(means.shape[1]), squared_distances(means, means)
+        bias = plain.sum() / max(plain.size - len(plain), 1)
+        self.rounds_done_ = 0
+        """Fewer than ``rounds`` if the gallery was too small to give pairs of both kinds."""
+        for done in range(self.rounds):
+            distances = self._set_distances(sample, axes @ factor)
+            if seed is not None and done == 0:
+                # The other method gives the order; the thresholds and soft labels need our units.
+                np.fill_diagonal(seed, -np.inf)
+                order = np.argsort(seed, axis=1, kind="stable")
+                np.put_along_axis(distances, order, np.sort(distances, axis=1), axis=1)
+            context = reciprocal_jaccard(distances, self.k1) if self.refine else None
+            labels = estimate_labels(distances, context, self.k2, self.soft_labels, self.negative_ranks)
+            if not (labels > 0).any() or not (labels < 0).any():
+                break
+            if self.bias == "midway" and done == 0:
+                bias = (plain[labels > 0].mean() + plain[labels < 0].mean()) / 2
+            factor = minimise(PairLoss(means, labels, bias, self.pull / len(means)), factor, self.steps)
+            self.rounds_done_ = done + 1
+        return factor
