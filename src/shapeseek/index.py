@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,10 +14,12 @@ import platformdirs
 from shapeseek.arrays import Array
 from shapeseek.encode.recipes import READY_MADE, Recipe, choose_recipe
 from shapeseek.errors import UsageError
+from shapeseek.extras import require
 from shapeseek.pipeline.report import Progress, Report
 from shapeseek.search.methods import new_ranker
 from shapeseek.search.query import QueryReader
 from shapeseek.search.searcher import Hit, Searcher
+from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.database import Database
 from shapeseek.store.ledger import Ledger
@@ -27,8 +29,11 @@ if TYPE_CHECKING:
     from shapeseek.evaluate.evaluation import Evaluation
     from shapeseek.evaluate.labels import LabelSource
     from shapeseek.pipeline.describer import Describer
+    from shapeseek.search.adapting import Adaptation
+    from shapeseek.train.loop import Training
 
 PathLike = str | os.PathLike[str]
+_OWN_ENCODER = "encoder.onnx"
 UP_AXES = ("auto", "x", "y", "z", "-x", "-y", "-z")
 
 
@@ -41,13 +46,16 @@ class Status:
     items: int
     collections: dict[str, int]
     failures: list[Failure]
+    adaptations: list[tuple[str, str]]
+    """(source, target) pairs."""
 
 
 class Index:
     """A searchable collection of shapes, kept in a folder. Threads may share one.
 
     The folder defaults to ``SHAPESEEK_INDEX``, else to the user's data folder. It is created unless
-    ``create`` is false. ``preset``, ``cameras`` and ``colour`` choose the recipe of a new index.
+    ``create`` is false. ``preset`` or ``encoder`` (an ONNX file), ``cameras`` and
+    ``colour`` choose the recipe of a new index.
     """
 
     def __init__(
@@ -55,6 +63,7 @@ class Index:
         folder: PathLike | None = None,
         *,
         preset: str | None = None,
+        encoder: PathLike | None = None,
         cameras: str | None = None,
         colour: bool | None = None,
         create: bool = True,
@@ -67,9 +76,17 @@ class Index:
             raise UsageError(f"There is no index in {self.folder}. Make one with: shapeseek index FOLDER")
         self._database = Database(self.folder)
         self._catalogue, self._ledger = Catalogue(self._database), Ledger(self._database)
+        self._adaptations = Adaptations(self._database)
         self._searcher = Searcher(self._catalogue)
         self._reader = QueryReader(self._catalogue, self._describer)
         self._wishes: dict[str, Any] = {"preset": preset, "cameras": cameras, "colour": colour}
+        self._own_model: bytes | None = None
+        if encoder is not None:
+            from shapeseek.encode.onnx_file import recipe_for
+
+            if preset is not None:
+                raise UsageError("Choose a preset or an encoder file, not both.")
+            self._wishes["preset"], self._own_model = recipe_for(Path(_absolute(encoder)))
         self._loaded: Describer | None = None
         self._lock = threading.Lock()
         if cameras is not None:
@@ -102,21 +119,20 @@ class Index:
 
         started, paths = time.perf_counter(), [_absolute(source) for source in sources]
         _check_name(collection, "A collection's name")
-        if up is not None and up.lower() not in UP_AXES:
-            raise UsageError(f"Unknown up axis {up!r}. Choose from: {', '.join(UP_AXES)}.")
+        up = _checked_up(up)
         for path in paths:
             if not os.path.exists(path) and not self._ledger.files_under(path, collection):
                 raise UsageError(f"{path} does not exist.")
         with self._database.sole_writer():
             if up is not None:
-                self._database.set_setting(f"up {collection}", up.lower())
+                self._database.set_setting(f"up {collection}", up)
             self._record(self.recipe)
             scans = [scan(path, photos, skip=str(self.folder)) for path in paths]
             indexer = Indexer(
                 self._catalogue, self._describer, collection, self._catalogue.up_axis(collection)
             )
             try:
-                report = indexer.run(scans, retry, progress or (lambda done, total: None))
+                report = indexer.run(scans, retry, progress or _ignore)
             except BaseException:
                 self._release()
                 raise
@@ -142,11 +158,18 @@ class Index:
             self._ledger.put_vectors(collection, names, sets)
 
     def search(
-        self, query: Any = None, k: int = 10, collection: str | None = None, method: str = "default"
+        self,
+        query: Any = None,
+        k: int = 10,
+        collection: str | None = None,
+        method: str = "default",
+        *,
+        side: str | None = None,
     ) -> list[Hit]:
         """The k items most like a path, an id, a mesh, an image or a vector, best first.
 
         A file that is in the index finds itself first; a query by id leaves that item out.
+        ``side`` says which collection an outside query belongs to, so that `adapt` applies to it.
         """
         if k < 1:
             raise UsageError("k must be at least 1.")
@@ -155,7 +178,32 @@ class Index:
             where = self._filter(collection)
             if self._catalogue.is_empty():
                 return []
-            return self._searcher.hits(self._reader.read(query), k, where, method)
+            asked = self._reader.read(query)
+            if side is not None:
+                self._require_collections(side)
+                asked = replace(asked, sides=(side,))
+            return self._searcher.hits(asked, k, where, method)
+
+    def adapt(
+        self,
+        source: str,
+        target: str,
+        labels: "LabelSource | Sequence[LabelSource] | None" = None,
+        *,
+        k: int | None = None,
+        beta: float | None = None,
+    ) -> "Adaptation":
+        """Align two collections by the source's labels. Searches between them then use it, both ways."""
+        from shapeseek.rank.adapter import Adapter
+        from shapeseek.search.adapting import fit_adapter
+
+        self._require_collections(source, target)
+        with self._database.sole_writer():
+            adapter = Adapter(k, beta)
+            adaptation = fit_adapter(self._catalogue, source, target, labels, adapter)
+            self._adaptations.put(source, target, adapter.state())
+            self._learn()
+        return adaptation
 
     def evaluate(
         self,
@@ -186,6 +234,58 @@ class Index:
 
                 write_files(trial, evaluation, folder)
         return evaluation
+
+    def evaluate_across(
+        self,
+        source: str,
+        target: str,
+        labels: "LabelSource | Sequence[LabelSource]",
+        methods: Sequence[str] | None = None,
+        convention: str = "psb",
+        *,
+        out: PathLike | None = None,
+    ) -> "dict[str, Evaluation]":
+        """Score methods in VDA's three scenarios, on half splits. No stored adaptation is used or changed.
+
+        ``out`` is a new folder for precision-recall curves and sweeps of beta and k.
+        """
+        from shapeseek.search.cross_trial import USUAL_METHODS, CrossTrial
+
+        with self._database.transaction():
+            self._require_collections(source, target)
+            trial = CrossTrial(self._catalogue, self._searcher.rankers, (source, target), labels)
+            folder = None if out is None else _new_folder(out)
+            evaluations = trial.run(methods or USUAL_METHODS, convention)
+            if folder:
+                trial.save_figures(evaluations, convention, folder)
+        return evaluations
+
+    def train(
+        self,
+        labels: "LabelSource | Sequence[LabelSource]",
+        out: PathLike,
+        *sources: PathLike,
+        collection: str | None = None,
+        up: str | None = None,
+        device: str = "auto",
+        progress: Progress | None = None,
+        **settings: Any,
+    ) -> "Training":
+        """Fine-tune MVCNN on labelled models and write it to ``out`` as ONNX, for ``Index(encoder=out)``.
+
+        The models are those under ``sources``, or else the indexed ones. Any in a folder named
+        ``test`` or ``val`` are left out. ``settings`` are the fields of `train.settings.Settings`.
+        """
+        require("transformers", "torch", "Training")
+        from shapeseek.train.examples import labelled_examples
+        from shapeseek.train.loop import train
+        from shapeseek.train.settings import Settings
+
+        paths = [_absolute(source) for source in sources]
+        examples = labelled_examples(
+            self._catalogue, self._filter(collection), paths, labels, _checked_up(up)
+        )
+        return train(examples, Path(_absolute(out)), Settings(**settings), device, progress or _ignore)
 
     def remove(self, *targets: PathLike, collection: str | None = None) -> int:
         """Forget items by id, or by the file or folder they came from. Files are never touched.
@@ -223,7 +323,12 @@ class Index:
         with self._database.transaction():
             collections, failures = self._catalogue.collections(), self._catalogue.failures()
             return Status(
-                str(self.folder), self._recorded_recipe(), sum(collections.values()), collections, failures
+                str(self.folder),
+                self._recorded_recipe(),
+                sum(collections.values()),
+                collections,
+                failures,
+                list(self._adaptations.pairs()),
             )
 
     def items(self, collection: str | None = None) -> list[Item]:
@@ -265,6 +370,10 @@ class Index:
 
     def _record(self, recipe: Recipe) -> None:
         if self._database.setting("recipe") != recipe.to_json():
+            if self._own_model:
+                from shapeseek.encode.hub import write_whole
+
+                write_whole(self.folder / _OWN_ENCODER, self._own_model)
             self._database.set_setting("recipe", recipe.to_json())
 
     def _describer(self) -> "Describer":
@@ -272,7 +381,7 @@ class Index:
 
         with self._lock:
             if self._loaded is None or self._loaded.recipe != self.recipe:
-                self._loaded = Describer(self.recipe)
+                self._loaded = Describer(self.recipe, self.folder / _OWN_ENCODER)
             return self._loaded
 
     def _release(self) -> None:
@@ -282,19 +391,34 @@ class Index:
             self._loaded = None
 
     def _learn(self) -> None:
+        self._adaptations.drop_unused()
         with self._database.transaction():
             if not self._catalogue.is_empty():
-                self._searcher.rankers.settle("default")
+                self._searcher.rankers.settle_usual()
 
     def _filter(self, collection: str | None) -> Filter:
-        if collection is not None and not self._catalogue.has_collection(collection):
-            known = ", ".join(self._catalogue.collections()) or "none"
-            raise UsageError(f"The index has no collection {collection!r}. It has: {known}.")
+        self._require_collections(collection)
         return Filter(collection)
+
+    def _require_collections(self, *names: str | None) -> None:
+        for name in names:
+            if name is not None and not self._catalogue.has_collection(name):
+                known = ", ".join(self._catalogue.collections()) or "none"
+                raise UsageError(f"The index has no collection {name!r}. It has: {known}.")
 
 
 def _absolute(path: PathLike) -> str:
     return os.path.abspath(os.path.expanduser(path))
+
+
+def _ignore(done: int, total: int) -> None:
+    pass
+
+
+def _checked_up(up: str | None) -> str | None:
+    if up is not None and up.lower().removeprefix("+") not in UP_AXES:
+        raise UsageError(f"Unknown up axis {up!r}. Choose from: {', '.join(UP_AXES)}.")
+    return up and up.lower().removeprefix("+")
 
 
 def _new_folder(path: PathLike) -> Path:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shapeseek.cli import evaluating, indexing, searching
+from shapeseek.cli import evaluating, indexing, learning, searching
 from shapeseek.errors import ShapeseekError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for command in (
     indexing.remove,
     indexing.export,
     evaluating.evaluate,
+    learning.adapt,
+    learning.train,
 ):
     app.command()(command)
 

@@ -5,15 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from shapeseek.cli.options import Collection, IndexFolder, Json, existing_index
+from shapeseek.cli.options import Collection, IndexFolder, Json, Labels, existing_index
 from shapeseek.cli.output import print_json, print_table, printable, say
+from shapeseek.errors import UsageError
 
 if TYPE_CHECKING:
     from shapeseek.evaluate.evaluation import Evaluation
-
-Labels = Annotated[
-    list[str], Option(metavar="folders|FILE", help="Class folders, a .cla file or a CSV of path,label.")
-]
 
 
 def evaluate(
@@ -25,6 +22,10 @@ def evaluate(
     collection: Collection = None,
     queries: Annotated[str | None, Option(metavar="NAME", help="The collection that asks.")] = None,
     gallery: Annotated[str | None, Option(metavar="NAME", help="The collection that is searched.")] = None,
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="With --target: run VDA's three scenarios.")
+    ] = None,
+    target: Annotated[str | None, Option(metavar="NAME")] = None,
     per_class: Annotated[bool, Option("--per-class", help="Add each class's scores.")] = False,
     per_query: Annotated[bool, Option("--per-query", help="Add each query's scores.")] = False,
     out: Annotated[
@@ -34,6 +35,21 @@ def evaluate(
     folder: IndexFolder = None,
 ) -> None:
     """Score the ranking against class labels."""
+    if (source is None) != (target is None) or (source and (per_query or collection or queries or gallery)):
+        raise UsageError(
+            "--source and --target go together, with no other choice of collection and no --per-query."
+        )
+    if source and target:
+        with existing_index(folder) as index:
+            scenarios = index.evaluate_across(source, target, labels, method, convention, out=out)
+        _report_absent(scenarios["mixture"].absent)
+        if as_json:
+            print_json({name: each.as_dict(per_class) for name, each in scenarios.items()})
+            return
+        for name, each in scenarios.items():
+            print(f"\n== {name} ==")
+            _print_evaluation(each, per_class, False)
+        return
     with existing_index(folder) as index:
         result = index.evaluate(
             labels,

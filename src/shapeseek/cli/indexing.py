@@ -19,6 +19,9 @@ def index(
     sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Files and folders.", readable=False)],
     collection: Annotated[str, Option(metavar="NAME", help="The collection to put them in.")] = "default",
     preset: Preset = None,
+    encoder: Annotated[
+        Path | None, Option(metavar="FILE", help="For a new index: your own ONNX image encoder.")
+    ] = None,
     photos: Annotated[bool, Option("--photos", help="Read folders of pictures, even beside models.")] = False,
     colour: Annotated[
         bool, Option("--colour", "--color", help="For a new index: let colour and texture count.")
@@ -37,7 +40,7 @@ def index(
     """Index models or photo sets, or bring them up to date."""
     from shapeseek.index import Index
 
-    with Index(folder, preset=preset, cameras=cameras, colour=colour or None) as opened:
+    with Index(folder, preset=preset, encoder=encoder, cameras=cameras, colour=colour or None) as opened:
         try:
             with progress_bar("Indexing") as progress:
                 report = opened.add(
@@ -89,6 +92,8 @@ def status(as_json: Json = False, folder: IndexFolder = None) -> None:
     print(f"Items: {state.items:,}")
     for name, count in state.collections.items():
         print(f"  {name}: {count:,}")
+    for source, target in state.adaptations:
+        print(f"Adapted: {target} to {source}")
     print(f"Failures: {len(state.failures):,}")
     if state.failures:
         print_table(["file", "cause"], [(failure.location, failure.cause) for failure in state.failures])

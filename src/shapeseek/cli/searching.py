@@ -20,12 +20,15 @@ def search(
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many results.")] = 10,
     collection: Collection = None,
     method: Annotated[str, Option(metavar="NAME", help="How to rank.")] = "default",
+    side: Annotated[
+        str | None, Option(metavar="NAME", help="The collection that an outside query is like; see adapt.")
+    ] = None,
     as_json: Json = False,
     folder: IndexFolder = None,
 ) -> None:
     """Find the items most like a query."""
     with existing_index(folder) as index:
-        hits = index.search(query[0] if len(query) == 1 else query, k, collection, method)
+        hits = index.search(query[0] if len(query) == 1 else query, k, collection, method, side=side)
     if as_json:
         print_json([asdict(hit) for hit in hits])
     else:

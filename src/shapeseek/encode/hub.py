@@ -41,7 +41,7 @@ def cache_folder() -> Path:
 
 
 def cached_graph(name: str, build: Callable[[], bytes]) -> Path:
-    """The file of a graph, built on first use. It appears whole or not at all."""
+    """The file of a graph, built on first use."""
     path = cache_folder() / f"{name}.onnx"
     if not path.exists():
         from filelock import FileLock
@@ -49,9 +49,15 @@ def cached_graph(name: str, build: Callable[[], bytes]) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                unfinished = path.with_suffix(".part")
-                with unfinished.open("wb") as file:
-                    file.write(build())
-                    os.fsync(file.fileno())
-                unfinished.replace(path)
+                write_whole(path, build())
     return path
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file that appears whole or not at all."""
+    unfinished = path.with_suffix(".part")
+    with unfinished.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)

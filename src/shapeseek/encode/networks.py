@@ -11,6 +11,7 @@ from safetensors import safe_open
 
 from shapeseek.arrays import Array
 from shapeseek.encode.graph import Graph
+from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
 from shapeseek.encode.transformer import (
     Block,
     Layer,
@@ -22,7 +23,6 @@ from shapeseek.encode.transformer import (
 )
 
 _HEAD_WIDTH = 64
-_IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class _Weights:
@@ -49,8 +49,8 @@ def dinov2(file: Path, grid: int, quantised: bool) -> bytes:
         graph,
         weights.layer("embeddings.patch_embeddings.projection"),
         _resized(positions[1:], grid),
-        _IMAGENET_MEAN,
-        _IMAGENET_STD,
+        IMAGENET_MEAN,
+        IMAGENET_STD,
     )
     class_token = into_stream(weights["embeddings.cls_token"] + positions[0])
     stream = graph.op("Concat", class_token, stream, axis=1)

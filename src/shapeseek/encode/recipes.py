@@ -8,6 +8,9 @@ from shapeseek.errors import UsageError
 
 READY_MADE = "vectors"
 """The encoder of an index that holds only vectors made elsewhere."""
+OWN_FILE = "onnx"
+"""The encoder of an index that keeps a copy of the user's ONNX file."""
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,11 @@ PRESETS = {
 }
 
 
-def choose_recipe(recorded: Recipe | None, preset: str | None, **changes: Any) -> Recipe:
+def choose_recipe(recorded: Recipe | None, preset: str | Recipe | None, **changes: Any) -> Recipe:
     """The recipe that a request means. What it leaves as None comes from the index, or the default."""
-    if preset is not None and preset not in PRESETS:
+    if isinstance(preset, str) and preset not in PRESETS:
         raise UsageError(f"Unknown preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    base = PRESETS[preset] if preset else recorded or PRESETS["default"]
+    base = PRESETS[preset] if isinstance(preset, str) else preset or recorded or PRESETS["default"]
     if recorded:
         base = replace(base, colour=recorded.colour)
     wanted = replace(base, **{name: value for name, value in changes.items() if value is not None})

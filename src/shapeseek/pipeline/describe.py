@@ -33,6 +33,10 @@ class Location:
     up: str = "auto"
 
     @property
+    def name(self) -> str:
+        return self.path
+
+    @property
     def format(self) -> str:
         return "photos" if self.pictures else Path(self.path).suffix.lower()[1:]
 
@@ -55,9 +59,25 @@ def describe(location: Location, recipe: Recipe, encode: "Encode") -> list[Descr
     """The description of the whole file."""
     if location.pictures:
         return [_describe_photo_set(location.pictures, recipe, encode)]
+    return [describe_shape(load_shape(location, recipe.colour), recipe, encode, location.up)]
+
+
+def load_shape(location: Location, colour: bool = False) -> Shape:
+    if location.pictures:
+        raise ReadError("a photo set has no geometry")
     path = Path(location.path)
-    shape = read_shape(path, Companions(path.parent, Path(location.root)), recipe.colour)
-    return [describe_shape(shape, recipe, encode, location.up)]
+    return read_shape(path, Companions(path.parent, Path(location.root)), colour)
+
+
+def draw(location: Location, cameras: str, size: int) -> Array:
+    """A model's pictures in its likeliest pose, exactly as an index with no upright probe draws them."""
+    from shapeseek.pipeline.viewing import candidate_poses
+    from shapeseek.render import camera_array
+    from shapeseek.render.cloud import as_surface
+    from shapeseek.render.views import Stage
+
+    surface = as_surface(load_shape(location))
+    return Stage(surface).images(camera_array(cameras) @ candidate_poses(surface, location.up)[0][0], size)
 
 
 def describe_shape(shape: Shape, recipe: Recipe, encode: "Encode", up: str = "auto") -> Description:
@@ -66,7 +86,7 @@ def describe_shape(shape: Shape, recipe: Recipe, encode: "Encode", up: str = "au
     from shapeseek.render.signature import signature
 
     shape = shape if recipe.colour else replace(shape, paint=None)
-    vectors, cover, pose = view(as_surface(shape) if shape.is_cloud else shape, recipe, up, encode)
+    vectors, cover, pose = view(as_surface(shape), recipe, up, encode)
     facts = {"pose": pose.round(6).ravel().tolist(), "notes": shape.notes}
     return Description(vectors, signature(shape), _jpeg(cover), facts)
 

@@ -2,12 +2,14 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.encode.encoders import Encoder, TransformerEncoder
-from shapeseek.encode.recipes import READY_MADE, Recipe
+from shapeseek.encode.onnx_file import OnnxEncoder
+from shapeseek.encode.recipes import OWN_FILE, READY_MADE, Recipe
 from shapeseek.errors import UsageError
 from shapeseek.pipeline.describe import Location, describe, digest
 from shapeseek.pipeline.workers import Workers, usable_cores
@@ -17,13 +19,13 @@ from shapeseek.store.records import Description
 class Describer:
     """Holds one recipe's encoder and the workers that read for it. Threads may share it."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, own_file: Path) -> None:
         if recipe.encoder == READY_MADE:
             raise UsageError(
                 "This index holds ready-made vectors and has no encoder for files or pictures."
                 " Search it by id or by vector, and index files in another folder."
             )
-        self.recipe = recipe
+        self.recipe, self._own_file = recipe, own_file
         self.workers = Workers(usable_cores())
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
@@ -31,6 +33,8 @@ class Describer:
     @property
     def encoder(self) -> Encoder:
         with self._loading:
+            if self._encoder is None and self.recipe.encoder == OWN_FILE:
+                self._encoder = OnnxEncoder(self._own_file)
             if self._encoder is None:
                 recipe = self.recipe
                 self._encoder = TransformerEncoder(

@@ -26,10 +26,14 @@ _TOO_CLOSE_TO_CALL = 2.0
 _SPLIT_ARRAYS = {"quad", "tiers"}
 
 
+def candidate_poses(surface: Shape, up: str) -> tuple[Array, Array]:
+    return likely_poses(surface) if up == "auto" else (named_pose(up)[None], np.zeros(1))
+
+
 def view(surface: Shape, recipe: Recipe, up: str, encode: Encode) -> tuple[Array, Array, Array]:
     """The view vectors, a picture for the thumbnail, and the rotation that stands the shape up."""
     stage, cameras = Stage(surface), camera_array(recipe.cameras)
-    poses, odds = likely_poses(surface) if up == "auto" else (named_pose(up)[None], np.zeros(1))
+    poses, odds = candidate_poses(surface, up)
     contenders = min(np.sum(odds > odds[0] - _WORTH_A_LOOK), recipe.poses)
     probe = upright_probe(recipe.encoder)
     seen_vectors: list[Array] = []

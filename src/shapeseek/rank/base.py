@@ -1,6 +1,6 @@
 """The protocol that every ranking method follows."""
 
-import zlib
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Self
@@ -16,11 +16,30 @@ Among = Array | slice
 EVERY = slice(None)
 
 
-class Ranker(ABC):
-    """Learns from a gallery without labels, then scores queries against it.
+class Learned:
+    """Settings go to the constructor. What is learned is arrays, in attributes that end in ``_``."""
 
-    Settings go to the constructor. What `fit` learns is arrays, in attributes that end in ``_``.
-    """
+    def state(self) -> dict[str, Array]:
+        """Everything learned, by name."""
+        state = {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
+        for name, part in vars(self).items():
+            if isinstance(part, Ranker):
+                state |= {f"{name}.{inner}": value for inner, value in part.state().items()}
+        return state
+
+    def restore(self, state: dict[str, Array]) -> Self:
+        """Take on a saved `state`, in place of `fit`."""
+        for name, array in state.items():
+            (part, _, inner), value = name.partition("."), array[()]
+            if inner:
+                getattr(self, part).restore({inner: value})
+            else:
+                setattr(self, name, value)
+        return self
+
+
+class Ranker(Learned, ABC):
+    """Learns from a gallery without labels, then scores queries against it."""
 
     best_score: ClassVar[float | None] = None
     """The score of a perfect match, if there is one."""
@@ -39,24 +58,6 @@ class Ranker(ABC):
     def similarity_matrix(self, sets: ViewSets) -> Array:
         """(items, items) scores of the fitted gallery against itself."""
         return np.array([self.similarity(views_of(sets, i), member=i) for i in range(len(sets))])
-
-    def state(self) -> dict[str, Array]:
-        """Everything learned, by name."""
-        state = {name: np.asarray(value) for name, value in vars(self).items() if name.endswith("_")}
-        for name, part in vars(self).items():
-            if isinstance(part, Ranker):
-                state |= {f"{name}.{inner}": value for inner, value in part.state().items()}
-        return state
-
-    def restore(self, state: dict[str, Array]) -> Self:
-        """Take on a saved `state`, in place of `fit`."""
-        for name, value in state.items():
-            part, _, inner = name.partition(".")
-            if inner:
-                getattr(self, part).restore({inner: value})
-            else:
-                setattr(self, name, value)
-        return self
 
 
 class InductiveRanker(Ranker):
@@ -138,13 +139,18 @@ def dot_among(rows: Array, vector: Array, among: Among) -> Array:
     return np.asarray(rows[among] @ vector)
 
 
+def fingerprints(sets: ViewSets) -> Array:
+    """(items,) uint64 hashes of each item's vectors."""
+    views = (np.ascontiguousarray(views_of(sets, position)) for position in range(len(sets)))
+    return np.frombuffer(b"".join(hashlib.sha256(each.data).digest()[:8] for each in views), "<u8")
+
+
 def sample_positions(sets: ViewSets, most: int) -> Array:
     """Up to ``most`` distinct items, chosen and ordered by a hash of their vectors.
 
     What is learned from them is then the same, to the bit, in whatever order the items come.
     """
-    hashes = [zlib.crc32(np.ascontiguousarray(views_of(sets, i)).data) for i in range(len(sets))]
-    return np.unique(hashes, return_index=True)[1][:most]
+    return np.unique(fingerprints(sets), return_index=True)[1][:most]
 
 
 def squared_distances(rows: Array, others: Array) -> Array:
@@ -164,3 +170,11 @@ def principal_axes(rows: Array, most: int) -> Array:
     if not len(kept):
         return np.eye(rows.shape[1], 1)
     return np.asarray(rows.T @ axes[:, kept] / np.sqrt(energy[kept]) if wide else axes[:, kept])
+
+
+def nearest_rows(rows: Array, others: Array) -> Array:
+    """For each row, the position of the nearest of the others."""
+    step, halves = max(2**22 // len(others), 1), np.einsum("ij,ij->i", others, others) / 2
+    return np.concatenate(
+        [(rows[i : i + step] @ others.T - halves).argmax(axis=1) for i in range(0, len(rows), step)]
+    )

@@ -11,7 +11,12 @@ _FACES_OF_A_TETRAHEDRON = [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]]
 
 
 def as_surface(cloud: Shape) -> Shape:
-    """An alpha shape: the Delaunay triangles that are small beside the spacing of the points."""
+    """An alpha shape: the Delaunay triangles that are small beside the spacing of the points.
+
+    A shape that has a surface is returned as it is.
+    """
+    if not cloud.is_cloud:
+        return cloud
     from scipy.spatial import Delaunay, KDTree
 
     points, kept = _thinned(cloud.vertices.astype(np.float64))

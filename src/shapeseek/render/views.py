@@ -35,7 +35,7 @@ class Stage:
     """A shape made ready to be drawn many times. Paint is drawn if the shape has any."""
 
     def __init__(self, shape: Shape) -> None:
-        shape = as_surface(shape) if shape.is_cloud else shape
+        shape = as_surface(shape)
         self._vertices, self._paint = _in_unit_sphere(shape.vertices), shape.paint
         self._faces = np.ascontiguousarray(shape.faces, np.int32)
 

@@ -25,6 +25,8 @@ class Query:
     item: Item | None = None
     """The item named by id, which its own search leaves out."""
     path: str | None = None
+    sides: tuple[str, ...] = ()
+    """The collections that the query belongs to, which choose an adaptation."""
 
 
 class QueryReader:
@@ -48,7 +50,10 @@ class QueryReader:
         return self._from_vectors(query)
 
     def stored(self, content: int, item: Item | None = None, path: str | None = None) -> Query:
-        return Query(self._catalogue.views(content), self._catalogue.signature(content), content, item, path)
+        catalogue = self._catalogue
+        owners = [item] if item else [owner for _, owner in catalogue.items(contents=[content])]
+        sides = tuple(owner.collection for owner in [o for o in owners if o.path == path] or owners)
+        return Query(catalogue.views(content), catalogue.signature(content), content, item, path, sides)
 
     def _from_path(self, written: str) -> Query:
         from shapeseek.pipeline.describe import Location

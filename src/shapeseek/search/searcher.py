@@ -59,7 +59,10 @@ class Searcher:
 
     def route(self, query: Query, method: str, gallery: str | None) -> str:
         """The name of the ranker that serves a method for this query and gallery."""
-        return method
+        adapted = self.rankers.adapted() if method == "default" and gallery else {}
+        return next(
+            (adapted[side, gallery] for side in query.sides if gallery and (side, gallery) in adapted), method
+        )
 
     def rank(self, query: Query, method: str, among: Among, k: int) -> Ranking:
         """The first k of the gallery positions ``among``, which must ascend."""

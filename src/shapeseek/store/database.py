@@ -68,6 +68,12 @@ CREATE TABLE failures (
     cause TEXT NOT NULL,
     PRIMARY KEY (file, member)
 );
+CREATE TABLE adaptations (
+    token TEXT PRIMARY KEY,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    state BLOB NOT NULL
+);
 """
 
 

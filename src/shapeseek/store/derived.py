@@ -29,6 +29,12 @@ class Derived:
         except (OSError, ValueError, EOFError):
             return None
 
+    def keep_only(self, prefix: str, names: list[str]) -> None:
+        """Of the states whose names have this prefix, delete all but these."""
+        for home in self.folder.glob(f"{prefix}*"):
+            if home.name not in names:
+                shutil.rmtree(home, ignore_errors=True)
+
     def save(self, name: str, generation: str, arrays: dict[str, Array]) -> None:
         """Replace the state in one step. On a full or read-only disk it is simply not kept."""
         home = self.folder / name

@@ -1,0 +1,140 @@
+"""Search between two collections that look different, built on JGSA.
+
+JGSA alone collapses each class to a point and sends every target item to some class. So here its
+space only says which class an item is likely in. That opinion counts as far as the item resembles
+the class at all, and plain similarity orders the items within a class.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+
+from shapeseek.arrays import Array, unit
+from shapeseek.rank.base import (
+    EVERY,
+    Among,
+    InductiveRanker,
+    Learned,
+    ViewSets,
+    dot_among,
+    fingerprints,
+    mean_views,
+    views_of,
+)
+from shapeseek.rank.local_diffusion import diffused_similarity
+from shapeseek.rank.whitening import Whitening, learning_sample
+
+Side = Literal["source", "target"]
+
+_MOST_ITEMS = 5000
+_CLASS_SHARE = 0.6
+_SHARPNESS = 10
+# Resemblance to a class, as a share of the usual, at which trust in it starts and is complete.
+_DOUBTFUL, _CERTAIN = 0.35, 0.75
+
+
+class Adapter(Learned):
+    """Maps a source and a target collection into one space, where the dot product ranks.
+
+    ``k`` defaults to the number of classes, and ``beta`` to the value that makes the source's class
+    scatter five times the target's variance. Neither looks at a target label.
+    """
+
+    def __init__(self, k: int | None = None, beta: float | None = None) -> None:
+        self.k, self.beta = k, beta
+
+    def fit(self, source: ViewSets, labels: Sequence[str | None] | Array | None, target: ViewSets) -> Self:
+        """A label may be None. With fewer than two classes, each side is only centred."""
+        samples = [learning_sample(side, _MOST_ITEMS // 2) for side in (source, target)]
+        self.axes_ = Whitening().fit(samples[0] + samples[1]).axes_
+        self.centres_ = np.array([mean_views(sample).mean(axis=0) for sample in samples])
+        known = np.flatnonzero([label is not None for label in ([] if labels is None else labels)])
+        names, classes = np.unique(
+            [str(labels[i]) for i in known] if labels is not None else [], return_inverse=True
+        )
+        self.class_count_ = len(names) if len(names) > 1 else 0
+        if self.class_count_:
+            marks = fingerprints(source)[known]
+            order = np.lexsort((classes, marks))
+            self.known_, self.known_classes_ = marks[order], classes[order]
+            chosen = order[_place_in_class(classes[order]) < max(_MOST_ITEMS // len(names), 2)]
+            labelled = self._plain([views_of(source, i) for i in known[chosen]], 0)
+            self._align(labelled, classes[chosen], self._plain(samples[1], 1))
+        return self
+
+    def transform(self, sets: ViewSets, side: Side) -> Array:
+        """(items, components) points no longer than 1, for items of one side, seen or not."""
+        index = int(side == "target")
+        plain = self._plain(sets, index)
+        if not self.class_count_:
+            return plain
+        beliefs, resemblance = self._beliefs(plain, index)
+        trust = (resemblance / self.usual_resemblance_[index] - _DOUBTFUL) / (_CERTAIN - _DOUBTFUL)
+        beliefs *= np.clip(trust, 0.1, 1)[:, None]
+        if side == "source":  # an item that came with a label keeps it
+            marks = fingerprints(sets)
+            at = np.minimum(np.searchsorted(self.known_, marks), len(self.known_) - 1)
+            given = self.known_[at] == marks
+            beliefs[given] = self.known_classes_[at[given], None] == np.arange(self.class_count_)
+        return np.hstack([_CLASS_SHARE**0.5 * beliefs, (1 - _CLASS_SHARE) ** 0.5 * plain], dtype=np.float32)
+
+    def _plain(self, sets: ViewSets, side: int) -> Array:
+        return unit((mean_views(sets) - self.centres_[side]) @ self.axes_)
+
+    def _beliefs(self, plain: Array, side: int) -> tuple[Array, Array]:
+        """Class probabilities in JGSA's space, and the plain resemblance to the likeliest class."""
+        aligned = unit(plain @ self.projections_[side] - self.aligned_centre_)
+        odds = np.exp(_SHARPNESS * aligned @ self.aligned_classes_.T)
+        resemblance = np.einsum("ij,ij->i", plain, self.plain_classes_[odds.argmax(axis=1)])
+        return odds / odds.sum(axis=1, keepdims=True), resemblance
+
+    def _align(self, source: Array, classes: Array, target: Array) -> None:
+        from shapeseek.rank.jgsa import JGSA, class_means
+
+        means = class_means(source, classes, self.class_count_)
+        between = np.square(means[classes] - source.mean(axis=0)).sum()
+        balanced = 5 * max(np.square(target - target.mean(axis=0)).sum(), 1) / max(between, 1e-9)
+        self.beta_ = float(balanced if self.beta is None else self.beta)
+        jgsa = JGSA(self.k or self.class_count_, self.beta_, keep_unmatched=False).fit(
+            source, classes, target
+        )
+        self.projections_ = np.array([jgsa.source_projection_, jgsa.target_projection_], np.float32)
+        """JGSA's A and B."""
+        aligned = source @ self.projections_[0]
+        self.aligned_centre_ = aligned.mean(axis=0)
+        self.aligned_classes_ = unit(class_means(unit(aligned - self.aligned_centre_), classes, len(means)))
+        self.plain_classes_ = unit(means)
+        own = np.median(self._beliefs(source, 0)[1])
+        # The floor keeps a target that shares no class from being judged against its own best guesses.
+        usual = [own, max(np.percentile(self._beliefs(target, 1)[1], 75), 0.65 * own)]
+        self.usual_resemblance_ = np.maximum(usual, 1e-6)
+
+
+def _place_in_class(classes: Array) -> Array:
+    """For each entry, how many earlier entries have its class."""
+    order = np.argsort(classes, kind="stable")
+    places = np.empty(len(classes), int)
+    places[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return places
+
+
+class AdaptedGallery(InductiveRanker):
+    """Ranks one side of a fitted `Adapter` for queries from the other."""
+
+    best_score = 1.0
+    per_item = ("points_",)
+    points_: Array
+
+    def __init__(self, adapter: Adapter, gallery: Side) -> None:
+        self._adapter, self._gallery = adapter, gallery
+
+    def fit(self, sets: ViewSets) -> Self:
+        return self._hold(sets)
+
+    def rows(self, sets: ViewSets) -> tuple[Array]:
+        return (self._adapter.transform(sets, self._gallery),)
+
+    def similarity(self, query: Array, among: Among = EVERY, member: int | None = None) -> Array:
+        point = self._adapter.transform([query], "target" if self._gallery == "source" else "source")[0]
+        return (dot_among if self._adapter.class_count_ else diffused_similarity)(self.points_, point, among)

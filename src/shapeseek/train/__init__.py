@@ -1,0 +1,1 @@
+"""Fine-tune MVCNN on labelled models. Needs the ``torch`` extra."""
