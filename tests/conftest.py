@@ -70,3 +70,39 @@ def turned():
         return mesh.apply_transform(rotation).apply_scale(scale).apply_translation([40, -700, 12])
 
     return turn
+
+
+@pytest.fixture(scope="session")
+def assembly(tmp_path_factory):
+    """A STEP file in inches: a block and three pins, all named "part"."""
+    pytest.importorskip("OCP")
+    from OCP.BRepPrimAPI import BRepPrimAPI_MakeBox, BRepPrimAPI_MakeCylinder
+    from OCP.gp import gp_Trsf, gp_Vec
+    from OCP.Interface import Interface_Static
+    from OCP.STEPCAFControl import STEPCAFControl_Writer
+    from OCP.TCollection import TCollection_ExtendedString as Text
+    from OCP.TDataStd import TDataStd_Name
+    from OCP.TDocStd import TDocStd_Document
+    from OCP.TopLoc import TopLoc_Location
+    from OCP.XCAFDoc import XCAFDoc_DocumentTool
+
+    document = TDocStd_Document(Text("BinXCAF"))
+    tool = XCAFDoc_DocumentTool.ShapeTool_s(document.Main())
+    whole = tool.NewShape()
+    solids = [
+        (BRepPrimAPI_MakeBox(10, 20, 30), [(0, 0)]),
+        (BRepPrimAPI_MakeCylinder(5, 12), [(x, 9) for x in (25, 45, 65)]),
+    ]
+    for solid, places in solids:
+        label = tool.AddShape(solid.Shape(), False)
+        TDataStd_Name.Set_s(label, Text("part"))
+        for x, y in places:
+            (move := gp_Trsf()).SetTranslation(gp_Vec(x, y, 0))
+            tool.AddComponent(whole, label, TopLoc_Location(move))
+    tool.UpdateAssemblies()
+    writer, path = STEPCAFControl_Writer(), tmp_path_factory.mktemp("cad") / "assembly.step"
+    Interface_Static.SetCVal_s("write.step.unit", "INCH")
+    writer.Transfer(document)
+    writer.Write(str(path))
+    assert b"INCH" in path.read_bytes()
+    return path

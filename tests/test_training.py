@@ -48,7 +48,14 @@ def test_the_export_matches_pytorch_and_pools_by_maximum(backbone, width, tmp_pa
 def test_training_learns_and_resumes_to_the_same_network(index, shapes, tmp_path, layers):
     pytest.importorskip("torch")
     sources = [shapes / name for name in ("bottle", "chair", "car")]
-    settings = {"epochs": 3, "size": 64, "layers": layers, "shapes_a_step": 9, "learning_rate": 1e-3, "device": "cpu"}
+    settings = {
+        "epochs": 3,
+        "size": 64,
+        "layers": layers,
+        "shapes_a_step": 9,
+        "learning_rate": 1e-3,
+        "device": "cpu",
+    }
     whole = index.train("folders", tmp_path / "whole.onnx", *sources, **settings)
     assert (whole.models, whole.classes) == (9, 3)
     assert whole.losses[-1] < whole.losses[0] / 2

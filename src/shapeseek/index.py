@@ -26,6 +26,7 @@ from shapeseek.store.ledger import Ledger
 from shapeseek.store.records import Failure, Filter, Item
 
 if TYPE_CHECKING:
+    from shapeseek.duplicates.groups import Duplicates
     from shapeseek.evaluate.evaluation import Evaluation
     from shapeseek.evaluate.labels import LabelSource
     from shapeseek.pipeline.describer import Describer
@@ -128,9 +129,7 @@ class Index:
                 self._database.set_setting(f"up {collection}", up)
             self._record(self.recipe)
             scans = [scan(path, photos, skip=str(self.folder)) for path in paths]
-            indexer = Indexer(
-                self._catalogue, self._describer, collection, self._catalogue.up_axis(collection)
-            )
+            indexer = Indexer(self._catalogue, self._describer, collection)
             try:
                 report = indexer.run(scans, retry, progress or _ignore)
             except BaseException:
@@ -138,6 +137,22 @@ class Index:
                 raise
             self._learn()
         report.seconds = time.perf_counter() - started
+        return report
+
+    def retry(self, progress: Progress | None = None) -> Report:
+        """Read again just the files that failed, in every collection."""
+        from shapeseek.pipeline.indexer import Indexer
+        from shapeseek.sources import rescan
+
+        started, report = time.perf_counter(), Report()
+        with self._database.sole_writer():
+            for collection in self._ledger.failed_collections():
+                scans = [rescan(path, root) for path, root in self._ledger.failed_files(collection)]
+                Indexer(self._catalogue, self._describer, collection, report).run(
+                    scans, True, progress or _ignore
+                )
+            self._learn()
+        report.failed, report.seconds = self._catalogue.failures(), time.perf_counter() - started
         return report
 
     def add_vectors(self, ids: Iterable[Any], vectors: Any, collection: str = "default") -> None:
@@ -165,17 +180,28 @@ class Index:
         method: str = "default",
         *,
         side: str | None = None,
+        folder: PathLike | None = None,
+        formats: str | Sequence[str] = (),
+        min_size: float | None = None,
+        max_size: float | None = None,
     ) -> list[Hit]:
         """The k items most like a path, an id, a mesh, an image or a vector, best first.
 
         A file that is in the index finds itself first; a query by id leaves that item out.
         ``side`` says which collection an outside query belongs to, so that `adapt` applies to it.
+        The rest filter the results; sizes are of the longest side, in millimetres.
         """
         if k < 1:
             raise UsageError("k must be at least 1.")
         new_ranker(method)
         with self._database.transaction():
-            where = self._filter(collection)
+            self._require_collections(collection)
+            kinds = tuple(
+                name.lower().lstrip(".") for name in ([formats] if isinstance(formats, str) else formats)
+            )
+            where = Filter(
+                collection, None if folder is None else _absolute(folder), kinds, min_size, max_size
+            )
             if self._catalogue.is_empty():
                 return []
             asked = self._reader.read(query)
@@ -183,6 +209,43 @@ class Index:
                 self._require_collections(side)
                 asked = replace(asked, sides=(side,))
             return self._searcher.hits(asked, k, where, method)
+
+    def duplicates(
+        self, collection: str | None = None, against: str | None = None, *, progress: Progress | None = None
+    ) -> "Duplicates":
+        """Groups of items that are the same shape, verified by aligning their geometry.
+
+        With ``against``, only groups that span it and ``collection``.
+        """
+        from shapeseek.duplicates.finder import Finder
+
+        if against is not None and collection in {None, against}:
+            raise UsageError("To compare two collections, name a different one as the collection.")
+        with self._database.transaction():
+            self._require_collections(collection, against)
+            return Finder(self._catalogue, [collection, against] if against else [collection]).find(
+                progress or _ignore
+            )
+
+    def original(self, item_id: str) -> bytes:
+        """The bytes of an item's file, from inside its archive if need be."""
+        from shapeseek.pipeline.location import Location, original_bytes
+
+        return self._describer().workers.call(
+            original_bytes, Location.of(self.item(item_id), self._catalogue), patient=True
+        )
+
+    def extract(self, item_id: str, destination: PathLike = ".") -> Path:
+        """Copy an item's file to a new file, or into a folder. Returns its path."""
+        data, path = self.original(item_id), Path(_absolute(destination))
+        if path.is_dir() or os.fspath(destination).endswith(("/", os.sep)):
+            path /= Path(self.item(item_id).location).name
+        if os.path.lexists(path):
+            raise UsageError(f"{path} exists, and shapeseek never overwrites.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(data)
+        return path
 
     def adapt(
         self,

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shapeseek.cli import evaluating, indexing, learning, searching
+from shapeseek.cli import duplicates, evaluating, indexing, learning, searching
 from shapeseek.errors import ShapeseekError
 
 app = typer.Typer(
@@ -20,8 +20,10 @@ for command in (
     searching.demo,
     indexing.index,
     searching.search,
+    duplicates.duplicates,
     indexing.status,
     indexing.remove,
+    indexing.extract,
     indexing.export,
     evaluating.evaluate,
     learning.adapt,

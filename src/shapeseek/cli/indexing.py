@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existing_index
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
@@ -16,7 +16,9 @@ _FAILURES_SHOWN = 10
 
 
 def index(
-    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Files and folders.", readable=False)],
+    sources: Annotated[
+        list[str] | None, Argument(metavar="SOURCE...", help="Files, folders and archives.")
+    ] = None,
     collection: Annotated[str, Option(metavar="NAME", help="The collection to put them in.")] = "default",
     preset: Preset = None,
     encoder: Annotated[
@@ -33,19 +35,26 @@ def index(
     up: Annotated[
         str | None, Option(metavar="AXIS", help="The collection's up axis, such as y or z. Default: auto.")
     ] = None,
-    retry: Annotated[bool, Option("--retry", help="Read files again that failed before.")] = False,
+    retry: Annotated[
+        bool, Option("--retry", help="Read files again that failed; with no SOURCE, just those.")
+    ] = False,
     as_json: Json = False,
     folder: IndexFolder = None,
 ) -> None:
     """Index models or photo sets, or bring them up to date."""
     from shapeseek.index import Index
 
+    if not sources and not retry:
+        raise BadParameter("name the files or folders to index, or pass --retry")
     with Index(folder, preset=preset, encoder=encoder, cameras=cameras, colour=colour or None) as opened:
         try:
             with progress_bar("Indexing") as progress:
-                report = opened.add(
-                    *sources, collection=collection, photos=photos, up=up, retry=retry, progress=progress
-                )
+                if sources:
+                    report = opened.add(
+                        *sources, collection=collection, photos=photos, up=up, retry=retry, progress=progress
+                    )
+                else:
+                    report = opened.retry(progress)
         except KeyboardInterrupt:
             say("Stopped. What was done is kept; run the same command to go on.")
             raise Exit(130) from None
@@ -54,7 +63,7 @@ def index(
         else:
             print(summary(report, len(opened)))
         _warn(report)
-        if any(not source.exists() for source in sources):
+        if any(not Path(source).expanduser().exists() for source in sources or ()):
             raise Exit(1)
 
 
@@ -75,10 +84,10 @@ def _warn(report: "Report") -> None:
         say(f"... and {len(report.failed) - _FAILURES_SHOWN:,} more; `shapeseek status` lists them all.")
     for path, cause in report.unreachable.items():
         say(f"Could not look at {path}: {cause}. Its items are kept; `shapeseek remove` forgets them.")
-    if report.unsupported:
-        say(
-            "Not supported: " + ", ".join(f"{n:,} {suffix}" for suffix, n in report.unsupported.most_common())
-        )
+    from shapeseek.formats.kinds import CAD_SUFFIXES
+
+    for suffix, count in report.unsupported.most_common():
+        say(f"Not read: {count:,} {suffix}" + " (the cad extra reads these)" * (suffix in CAD_SUFFIXES))
 
 
 def status(as_json: Json = False, folder: IndexFolder = None) -> None:
@@ -108,6 +117,16 @@ def remove(
 ) -> None:
     """Forget items. Your files are never touched."""
     print(f"Removed {existing_index(folder).remove(*targets or (), collection=collection):,} items.")
+
+
+def extract(
+    item: Annotated[str, Argument(metavar="ID")],
+    destination: Annotated[str, Argument(metavar="[FILE|FOLDER]")] = ".",
+    folder: IndexFolder = None,
+) -> None:
+    """Copy an item's file out, from inside an archive too."""
+    with existing_index(folder) as opened:
+        print(printable(opened.extract(item, destination)))
 
 
 def export(

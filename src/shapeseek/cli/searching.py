@@ -23,12 +23,32 @@ def search(
     side: Annotated[
         str | None, Option(metavar="NAME", help="The collection that an outside query is like; see adapt.")
     ] = None,
+    under: Annotated[
+        str | None, Option("--folder", metavar="DIR", help="Only items under this folder.")
+    ] = None,
+    formats: Annotated[
+        list[str] | None, Option("--format", metavar="EXT", help="Only this format; may be repeated.")
+    ] = None,
+    min_size: Annotated[float | None, Option(metavar="MM", help="Least length of the longest side.")] = None,
+    max_size: Annotated[
+        float | None, Option(metavar="MM", help="Greatest length of the longest side.")
+    ] = None,
     as_json: Json = False,
     folder: IndexFolder = None,
 ) -> None:
     """Find the items most like a query."""
     with existing_index(folder) as index:
-        hits = index.search(query[0] if len(query) == 1 else query, k, collection, method, side=side)
+        hits = index.search(
+            query[0] if len(query) == 1 else query,
+            k,
+            collection,
+            method,
+            side=side,
+            folder=under,
+            formats=formats or (),
+            min_size=min_size,
+            max_size=max_size,
+        )
     if as_json:
         print_json([asdict(hit) for hit in hits])
     else:
@@ -59,5 +79,8 @@ def _print_hits(hits: "list[Hit]") -> None:
     if not hits:
         say("No items to show.")
         return
-    rows = [(place, hit.score, hit.id, hit.location if hit.path else "") for place, hit in enumerate(hits, 1)]
-    print_table(["#", "score", "id", "path"], rows)
+    rows = [
+        (place, hit.score, hit.id, hit.size_text, hit.title if hit.path else "")
+        for place, hit in enumerate(hits, 1)
+    ]
+    print_table(["#", "score", "id", "size", "path"], rows)

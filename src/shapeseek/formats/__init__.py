@@ -1,48 +1,76 @@
 """Bytes to a shape or a picture. Readers load on first use, to keep start-up quick."""
 
+import os
+import struct
+import zipfile
+import zlib
+from dataclasses import replace
 from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+import numpy as np
 
 from shapeseek.errors import ReadError
-from shapeseek.formats.companions import Companions, read_bytes
+from shapeseek.extras import require
+from shapeseek.formats.companions import Companions, FolderCompanions, read_bytes
+from shapeseek.formats.kinds import CAD_SUFFIXES, SHAPE_SUFFIXES, STEP_SUFFIXES
+from shapeseek.formats.model import Model
 from shapeseek.formats.shape import Paint, Shape, checked
 
-__all__ = [
-    "PICTURE_SUFFIXES",
-    "SHAPE_SUFFIXES",
-    "UNREAD_SUFFIXES",
-    "Companions",
-    "Paint",
-    "Shape",
-    "checked",
-    "read_shape",
-]
+__all__ = ["Model", "Paint", "Shape", "checked", "parse_model", "read_model", "read_shape"]
 
-SHAPE_SUFFIXES = frozenset({".stl", ".obj", ".off", ".ply", ".gltf", ".glb", ".xyz"})
-PICTURE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"})
-UNREAD_SUFFIXES = frozenset(
-    ".3mf .step .stp .iges .igs .fbx .3ds .dae .zae .drc .zip .7z .tar .tgz .gz .bz2 .xz .rar .blend .max"
-    " .c4d .skp .3dm .f3d .sldprt .sldasm .ipt .iam .catpart .prt .x_t .sat .dwg .dxf .ifc .scad .fcstd"
-    " .usd .usda .usdc .usdz .amf .x3d .wrl .vrml .3dxml .ctm .lwo .las .laz .e57 .pcd .vtk .msh".split()
+# These formats are trees of JSON or XML, in which any entry may be absent or of the wrong kind.
+_TREE_SUFFIXES = {".gltf", ".glb", ".3mf"}
+_MALFORMED = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    EOFError,
+    OSError,
+    RuntimeError,
 )
-"""Files that hold models but cannot be read. They are counted, so that none is lost in silence."""
+_DAMAGED = (struct.error, zlib.error, zipfile.BadZipFile, ExpatError)
 
 
-def read_shape(path: Path, companions: Companions | None = None, colour: bool = False) -> Shape:
-    """Read a model file. Colour and texture are read only on request.
+def read_model(path: str | os.PathLike[str], colour: bool = False) -> Model:
+    """Read a model file with its unit and parts. Colour and texture are read only on request.
 
     Raises `ReadError` unless the result has finite coordinates and some extent.
     """
-    suffix = path.suffix.lower()
+    file = Path(path)
+    return parse_model(read_bytes(file), file.suffix.lower(), FolderCompanions(file.parent), colour)
+
+
+def read_shape(path: str | os.PathLike[str], colour: bool = False) -> Shape:
+    """Read a model file as one shape."""
+    return read_model(path, colour).shape
+
+
+def parse_model(
+    data: bytes, suffix: str, companions: Companions, colour: bool = False, coarse: bool = False
+) -> Model:
+    """As `read_model`, from bytes. ``coarse`` meshes CAD surfaces roughly."""
     if suffix not in SHAPE_SUFFIXES:
         known = ", ".join(sorted(SHAPE_SUFFIXES))
         raise ReadError(f"{suffix or 'a file with no extension'} is not a model format ({known})")
-    data = read_bytes(path)
     if not data:
         raise ReadError("no geometry: the file is empty")
-    return checked(_parse(data, suffix, companions or Companions(path.parent), colour))
+    if data.startswith(b"version https://git-lfs"):
+        raise ReadError("a Git LFS pointer, not the model; run `git lfs pull`")
+    try:
+        with np.errstate(all="ignore"):  # what is not finite is dealt with in `checked`
+            result = _parse(data, suffix, companions, colour, coarse)
+            model = result if isinstance(result, Model) else Model(result)
+            return replace(model, shape=checked(model.shape))
+    except _MALFORMED + _DAMAGED if suffix in _TREE_SUFFIXES else () as error:
+        raise ReadError(
+            f"not a valid {suffix[1:].upper()} file: {type(error).__name__}: {error}"[:300]
+        ) from error
 
 
-def _parse(data: bytes, suffix: str, companions: Companions, colour: bool) -> Shape:
+def _parse(data: bytes, suffix: str, companions: Companions, colour: bool, coarse: bool) -> Model | Shape:
     match suffix:
         case ".stl":
             from shapeseek.formats.stl import read_stl
@@ -56,11 +84,37 @@ def _parse(data: bytes, suffix: str, companions: Companions, colour: bool) -> Sh
             from shapeseek.formats.obj import read_obj
 
             return read_obj(data, companions, colour)
+        case ".ply":
+            from shapeseek.formats.ply import read_ply
+
+            return read_ply(data, companions, colour)
         case ".xyz":
             from shapeseek.formats.xyz import read_xyz
 
             return read_xyz(data)
+        case ".gltf" | ".glb":
+            from shapeseek.formats.gltf import read_gltf
+
+            # A scene's meshes are split by material and by joint; they are not parts that people reuse.
+            return replace(read_gltf(data, companions, colour), parts=())
+        case ".drc":
+            from shapeseek.formats.gltf import read_draco
+
+            return read_draco(data)
+        case ".3mf":
+            from shapeseek.formats.three_mf import read_3mf
+
+            return read_3mf(data, colour)
+        case ".fbx" | ".3ds" | ".dae":
+            from shapeseek.formats.assimp import read_with_assimp
+
+            return read_with_assimp(data, suffix, companions, colour)
+        case _ if suffix in CAD_SUFFIXES:
+            require("OCP", "cad", "Reading STEP and IGES")
+            from shapeseek.formats.cad import read_cad
+
+            return read_cad(data, suffix in STEP_SUFFIXES, companions, colour, coarse)
         case _:
             from shapeseek.formats.scenes import read_scene
 
-            return read_scene(data, suffix[1:], companions, colour)
+            return read_scene(data, suffix, colour)

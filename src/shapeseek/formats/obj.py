@@ -1,14 +1,12 @@
 """Wavefront OBJ: one shared vertex array, negative indices, concave faces and materials."""
 
 import re
-from io import BytesIO
 
 import numpy as np
 
 from shapeseek.arrays import Array, ranges
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
-from shapeseek.formats.picture import read_picture
 from shapeseek.formats.polygons import triangulate, vertex_indices
 from shapeseek.formats.shape import Paint, Shape
 from shapeseek.formats.tokens import Tokens, tokenise, word_code
@@ -25,6 +23,8 @@ def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape
     face_starts, sizes = _statements(tokens, b"f")
     if not len(face_starts) and len(tokens.where(b"surf")):
         raise ReadError("free-form OBJ surfaces are not supported; export a mesh")
+    if not len(face_starts) and len(_statements(tokens, b"l")[0]):
+        raise ReadError("no geometry: the file holds only lines")
     at = ranges(face_starts, sizes)
     corners = vertex_indices(_zero_based(tokens.numbers[at], at, vertex_starts), len(vertices))
     triangles = triangulate(vertices, corners, sizes)
@@ -68,7 +68,7 @@ def _material_paint(
     for library in _arguments(data, b"mtllib"):
         try:
             blocks = re.split(rb"(?i)(?=newmtl\s)", companions[library])[1:]
-            definitions |= {_arguments(block, b"newmtl")[0]: block for block in blocks}
+            definitions |= {name: block for block in blocks for name in _arguments(block, b"newmtl")[:1]}
         except ReadError as error:
             notes.append(str(error))
 
@@ -88,13 +88,10 @@ def _material_paint(
             colours[use] = diffuse[:3]
         for argument in _arguments(block, b"map_Kd")[:1]:
             file = _TEXTURE_OPTIONS.sub("", argument)
-            try:
-                if file not in textures:
-                    textures[file] = read_picture(BytesIO(companions[file]), longest=1024)
+            if (texture := companions.picture(file, notes)) is not None:
+                textures[file] = texture
                 # Exporters write any Kd beside a texture, black included, and mean the texture.
                 colours[use], texture_of_use[use] = 1, list(textures).index(file)
-            except ReadError as error:
-                notes.append(str(error))
     uses = np.searchsorted(_statements(tokens, b"usemtl")[0], corner_tokens[:, 0], side="right")
     uses = np.minimum(uses, len(names))
     corner_colours = colours[uses][:, None].repeat(3, axis=1)

@@ -2,6 +2,8 @@
 
 import contextlib
 import struct
+import warnings
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -14,14 +16,22 @@ from shapeseek.errors import ReadError
 
 def read_picture(file: str | Path | IO[bytes], longest: int = 1024) -> Array:
     """(height, width, 3) uint8, no larger than ``longest`` either way."""
+    _register_heic()
     try:
-        with Image.open(file) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
             image.draft("RGB", (longest, longest))
             return picture_pixels(image, longest)
     except UnidentifiedImageError as error:
         raise ReadError("not a picture in a known format") from error
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError) as error:
         raise ReadError(f"unreadable picture: {error}") from error
+
+
+@cache
+def _register_heic() -> None:
+    from pi_heif import register_heif_opener
+
+    register_heif_opener()
 
 
 def picture_pixels(image: Image.Image, longest: int = 1024) -> Array:

@@ -8,6 +8,7 @@ from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
 
 MAX_TRIANGLES = 50_000_000
+_LARGEST = 1e30  # exporters write the largest float where they mean "no value"
 
 
 @dataclass(frozen=True)
@@ -54,28 +55,39 @@ class Shape:
         paint = self.paint and self.paint.select(keep)
         if self.is_cloud:
             return replace(self, vertices=self.vertices[keep], paint=paint)
-        faces = self.faces[keep]
+        faces = self.faces if keep.all() else self.faces[keep]
         used = np.zeros(len(self.vertices), bool)
         used[faces] = True
-        if used.all():
-            return replace(self, faces=faces, paint=paint)
+        if used.all() or not len(faces):
+            return replace(self, vertices=self.vertices[: used.sum()], faces=faces, paint=paint)
         renumbered = np.cumsum(used, dtype=np.int32) - 1
         return replace(self, vertices=self.vertices[used], faces=renumbered[faces], paint=paint)
 
 
+def check_size(triangles: int) -> None:
+    if triangles > MAX_TRIANGLES:
+        raise ReadError(f"{triangles:,} triangles; the limit is {MAX_TRIANGLES:,}")
+
+
+def check_indices(shape: Shape) -> None:
+    """The compiled loops do not check bounds, so every shape passes here first."""
+    if len(shape.faces) and (shape.faces.min() < 0 or shape.faces.max() >= len(shape.vertices)):
+        raise ReadError("a face refers to a vertex that the file does not have")
+
+
 def checked(shape: Shape) -> Shape:
-    """Drop what has no finite position, and refuse a shape that could not be drawn."""
+    """Drop unused vertices and what has no finite position; refuse a shape that could not be drawn."""
     vertices, faces = shape.vertices, shape.faces
     if vertices.ndim != 2 or vertices.shape[1] != 3 or faces.ndim != 2 or faces.shape[1] != 3:
         raise ReadError("vertices and faces must each have three columns")
     if len(vertices) == 0:
         raise ReadError("no geometry")
-    if len(faces) > MAX_TRIANGLES:
-        raise ReadError(f"{len(faces):,} triangles; the limit is {MAX_TRIANGLES:,}")
-    if len(faces) and (faces.min() < 0 or faces.max() >= len(vertices)):
-        raise ReadError("a face refers to a vertex that the file does not have")
-    finite = np.asarray(np.isfinite(vertices).all(axis=1))
-    keep = finite if shape.is_cloud else finite[faces].all(axis=1)
+    check_size(len(faces))
+    check_indices(shape)
+    keep = np.ones(len(faces) or len(vertices), bool)
+    if not -_LARGEST < vertices.min() <= vertices.max() < _LARGEST:
+        finite = np.asarray((np.abs(vertices) < _LARGEST).all(axis=1))
+        keep = finite if shape.is_cloud else np.asarray(finite[faces].all(axis=1))
     if not keep.any():
         raise ReadError("no geometry with finite coordinates")
     shape = shape.select(keep)

@@ -1,7 +1,9 @@
 """Turns files, shapes and pictures into descriptions, for indexing and for queries alike."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,10 @@ from shapeseek.encode.encoders import Encoder, TransformerEncoder
 from shapeseek.encode.onnx_file import OnnxEncoder
 from shapeseek.encode.recipes import OWN_FILE, READY_MADE, Recipe
 from shapeseek.errors import UsageError
-from shapeseek.pipeline.describe import Location, describe, digest
-from shapeseek.pipeline.workers import Workers, usable_cores
+from shapeseek.formats.kinds import CAD_SUFFIXES
+from shapeseek.pipeline.describe import describe
+from shapeseek.pipeline.location import Location, digest
+from shapeseek.pipeline.workers import ReaderDied, Workers, usable_cores
 from shapeseek.store.records import Description
 
 
@@ -26,7 +30,9 @@ class Describer:
                 " Search it by id or by vector, and index files in another folder."
             )
         self.recipe, self._own_file = recipe, own_file
-        self.workers = Workers(usable_cores())
+        self.threads = usable_cores()
+        """How many models to have under way at once."""
+        self.workers = Workers(self.threads)
         self._encoder: Encoder | None = None
         self._loading = threading.Lock()
 
@@ -45,13 +51,25 @@ class Describer:
     def digest(self, location: Location) -> tuple[str, list[str]]:
         return self.workers.call(digest, location, self.recipe.colour)
 
-    def describe(self, location: Location, alone: bool = False) -> list[Description]:
-        """Describe a file in a worker. A query that runs ``alone`` gets every core."""
-        if not alone:
-            return self.workers.call(describe, location, self.recipe, helper=self.encode)
+    def describe(self, location: Location) -> list[Description]:
+        """Describe a file and its parts, on one core."""
+        return self._describe(location, True, self.encode)
+
+    def describe_query(self, location: Location) -> Description:
+        """Describe a whole file as soon as possible."""
         with ThreadPoolExecutor(1) as loader:
             loader.submit(lambda: self.encoder)  # it loads while the worker reads
-            return self.workers.call(describe, location, self.recipe, helper=self.encode_in_parallel)
+            return self._describe(location, False, self.encode_in_parallel)[0]
+
+    def _describe(
+        self, location: Location, parts: bool, encode: Callable[[Array], Array]
+    ) -> list[Description]:
+        try:
+            return self.workers.call(describe, location, self.recipe, parts, helper=encode)
+        except ReaderDied:
+            if location.suffix not in CAD_SUFFIXES:
+                raise
+        return self.workers.call(describe, replace(location, coarse=True), self.recipe, parts, helper=encode)
 
     def encode(self, images: Array) -> Array:
         return self.encoder.encode(images)

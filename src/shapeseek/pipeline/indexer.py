@@ -1,15 +1,18 @@
-"""Bring a collection up to date with its sources, committing each file as it is done."""
+"""Bring a collection up to date with its sources, committing each model as it is done."""
 
 import os
+import shutil
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from shapeseek.errors import ReadError
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_of
+from shapeseek.pipeline.location import Location
 from shapeseek.pipeline.report import Progress, Report
-from shapeseek.pipeline.workers import usable_cores
 from shapeseek.sources import Found, Scan, is_gone, stamp_of
 from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.ledger import KnownFile, Ledger, is_under
@@ -20,48 +23,64 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class _Outcome:
+class _File:
+    """A file that is being read. An archive stays open until its last member is committed."""
+
     found: Found
-    kind: str
+    scratch: str
+    members: list[str] = field(default_factory=lambda: [""])
+    unsupported: Counter[str] = field(default_factory=Counter)
+    committed: int = 0
+
+
+@dataclass
+class _Job:
+    """One model or photo set, on its way to the store."""
+
+    file: _File
+    location: Location
+    failure: str | None = None
     digest: str = ""
     companions: list[str] = field(default_factory=list)
     descriptions: Sequence[Description] = ()
     """Empty if the store has them already."""
-    failure: str | None = None
-
-
-def file_stamp(found: Found, companions: Sequence[str], up: str) -> str:
-    """What must stay the same for a file to need no reading."""
-    return f"{found.stamp} {up} {stamp_of(companions) if companions else ''}"
 
 
 class Indexer:
-    """One run. Each thread takes a file through a worker process and the encoder in turn, so each
+    """One run. Each thread takes a model through a worker process and the encoder in turn, so each
     keeps exactly one core busy. Only the calling thread writes."""
 
     def __init__(
-        self, catalogue: Catalogue, describer: Callable[[], "Describer"], collection: str, up: str
+        self,
+        catalogue: Catalogue,
+        describer: Callable[[], "Describer"],
+        collection: str,
+        report: Report | None = None,
     ) -> None:
         self._catalogue, self._ledger = catalogue, Ledger(catalogue.database)
-        self._describer, self._collection, self._up = describer, collection, up
+        self._describer, self._collection, self._up = describer, collection, catalogue.up_axis(collection)
+        self._scratch = catalogue.database.folder / "scratch"
         self._describing: dict[str, Future[list[Description]]] = {}
         self._lock = threading.Lock()
-        self._report = Report()
+        self._report, self._total = report or Report(), 0
 
     def run(self, scans: Sequence[Scan], retry: bool, progress: Progress) -> Report:
         report, known = self._report, self._ledger.known_files(self._collection)
         found = {each.path: each for scan in scans for each in scan.found}
-        failed = {path for _, path, _, _ in self._ledger.failed_files(self._collection)}
-        again = failed if retry else set()
-        changed = [
-            each for path, each in found.items() if path in again or self._differs(each, known.get(path))
-        ]
-        report.unchanged = len(found.keys() - {each.path for each in changed} - failed)
+        again = {path for path, _ in self._ledger.failed_files(self._collection)} if retry else set()
+        changed = []
+        for path, each in found.items():
+            if (
+                (file := known.get(path))
+                and path not in again
+                and file.stamp == self._stamp(each, file.companions)
+            ):
+                report.unchanged += file.models
+                report.unsupported.update(file.unsupported)
+            else:
+                changed.append(each)
         if changed:
-            progress(0, len(changed))
-            for done, outcome in enumerate(self._outcomes(changed), start=1):
-                self._commit(outcome)
-                progress(done, len(changed))
+            self._index(changed, progress)
         for scan in scans:
             report.unsupported += scan.unsupported
             report.unreachable |= scan.unreachable
@@ -71,37 +90,63 @@ class Indexer:
         report.failed = list(dict.fromkeys(f for f in self._catalogue.failures() if f.path in found))
         return report
 
-    def _differs(self, found: Found, known: KnownFile | None) -> bool:
-        return known is None or known.stamp != file_stamp(found, known.companions, self._up)
+    def _stamp(self, found: Found, companions: Sequence[str]) -> str:
+        """What must stay the same for a file to need no reading. A new extra reopens archives."""
+        readers = len(readable_suffixes()) if suffix_of(found.path) in ARCHIVE_SUFFIXES else ""
+        return f"{found.stamp} {self._up} {readers} {stamp_of(companions) if companions else ''}"
 
-    def _outcomes(self, changed: Iterable[Found]) -> Iterator[_Outcome]:
-        """Outcomes as they finish. Few are in hand at once, so memory stays flat."""
-        describer, threads = self._describer(), usable_cores()
-        pool = ThreadPoolExecutor(threads)
-        running: set[Future[_Outcome]] = set()
+    def _index(self, changed: list[Found], progress: Progress) -> None:
+        """Few jobs are in hand at once, so memory stays flat."""
+        describer, done, self._total = self._describer(), 0, len(changed)
+        pool, jobs = ThreadPoolExecutor(describer.threads), self._jobs(describer, changed)
+        running: set[Future[_Job]] = set()
         try:
-            for found in changed:
-                running.add(pool.submit(self._read, describer, found))
-                if len(running) >= 3 * threads:
-                    finished, running = wait(running, return_when=FIRST_COMPLETED)
-                    yield from (future.result() for future in finished)
-            while running:
+            progress(done, self._total)
+            while True:
+                while len(running) < 3 * describer.threads and (job := next(jobs, None)):
+                    running.add(pool.submit(self._read, describer, job))
+                if not running:
+                    break
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in finished)
+                for future in finished:
+                    self._commit(future.result())
+                    progress(done := done + 1, self._total)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _read(self, describer: "Describer", found: Found) -> _Outcome:
-        from shapeseek.pipeline.describe import Location
+    def _jobs(self, describer: "Describer", changed: list[Found]) -> Iterator[_Job]:
+        from shapeseek.sources.archives import Listing, list_archive
 
-        location = Location(found.path, found.root, found.pictures, self._up)
-        outcome = _Outcome(found, location.format)
+        for number, found in enumerate(changed):
+            file, whole = (
+                _File(found, str(self._scratch / str(number))),
+                Location(found.path, found.root, found.pictures, self._up),
+            )
+            if found.pictures or whole.suffix not in ARCHIVE_SUFFIXES:
+                yield _Job(file, whole)
+                continue
+            try:
+                listing = describer.workers.call(list_archive, found.path, file.scratch, patient=True)
+            except ReadError as error:
+                listing = Listing(failures={"": str(error)})
+            file.members, file.unsupported = [*listing.models, *listing.failures], listing.unsupported
+            self._total += len(file.members) - 1
+            if not file.members:
+                file.unsupported = file.unsupported or Counter({f"{whole.suffix} without models": 1})
+                self._close(file, [])
+            for member in file.members:
+                location = replace(whole, member=member, entry=listing.models.get(member))
+                yield _Job(file, location, listing.failures.get(member))
+
+    def _read(self, describer: "Describer", job: _Job) -> _Job:
         try:
-            outcome.digest, outcome.companions = describer.digest(location)
-            outcome.descriptions = self._once(outcome.digest, lambda: describer.describe(location))
+            if not job.failure:
+                job.digest, job.companions = describer.digest(job.location)
+                job.descriptions = self._once(job.digest, lambda: describer.describe(job.location))
         except ReadError as error:
-            outcome.failure = str(error)
-        return outcome
+            job.failure = str(error)
+        return job
 
     def _once(self, digest: str, describe: Callable[[], list[Description]]) -> list[Description]:
         """Describe a content unless the store has it or another thread is at it."""
@@ -117,26 +162,41 @@ class Indexer:
                 mine.set_exception(error)
         return shared.result()
 
-    def _commit(self, outcome: _Outcome) -> None:
-        ledger, found, report = self._ledger, outcome.found, self._report
+    def _commit(self, job: _Job) -> None:
+        ledger, report, member = self._ledger, self._report, job.location.member
         with self._catalogue.database.transaction(write=True):
-            file = ledger.open_file(self._collection, found.path, found.root, found.mount)
-            if outcome.failure:
-                ledger.put_failure(file, "", outcome.failure)
+            key = self._open(job.file.found)
+            if job.failure:
+                ledger.put_failure(key, member, job.failure)
             else:
-                report.encoded += self._catalogue.content_of(outcome.digest) is None
-                ledger.put_descriptions(outcome.digest, outcome.descriptions)
-                change = ledger.put_items(file, "", outcome.kind, outcome.digest, is_gone)
+                report.encoded += self._catalogue.content_of(job.digest) is None
+                ledger.put_descriptions(job.digest, job.descriptions)
+                change = ledger.put_items(key, member, job.location.format, job.digest, is_gone)
                 setattr(report, change, getattr(report, change) + 1)
-            ledger.close_file(file, file_stamp(found, outcome.companions, self._up), outcome.companions, [""])
+            job.file.committed += 1
+            if job.file.committed == len(job.file.members):
+                self._close(job.file, job.companions)
         with self._lock:
-            self._describing.pop(outcome.digest, None)
+            self._describing.pop(job.digest, None)
+
+    def _open(self, found: Found) -> int:
+        return self._ledger.open_file(self._collection, found.path, found.root, found.mount)
+
+    def _close(self, file: _File, companions: list[str]) -> None:
+        stamp = self._stamp(file.found, companions)
+        self._report.removed += self._ledger.close_file(
+            self._open(file.found), stamp, companions, file.members, file.unsupported
+        )
+        self._report.unsupported += file.unsupported
+        shutil.rmtree(file.scratch, ignore_errors=True)
 
     def _drop_deleted(self, scan: Scan, unseen: dict[str, KnownFile]) -> None:
         """Remove files that the scan should have met, unless their absence may be a drive's."""
         missing = {path: file for path, file in unseen.items() if is_under(path, scan.source)}
         if missing and not scan.found:
-            self._report.unreachable[scan.source] = "it holds no models now; is its drive mounted?"
+            self._report.unreachable.setdefault(
+                scan.source, "it holds no models now; its drive may not be mounted"
+            )
             return
         deleted = []
         for path, file in missing.items():

@@ -15,6 +15,8 @@ from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
 from shapeseek.render import camera_array
 from shapeseek.render.cameras import at_angles
+from shapeseek.render.cloud import as_surface
+from shapeseek.render.framing import Frame, without_ground
 from shapeseek.render.pose import likely_poses, named_pose
 from shapeseek.render.views import Stage
 
@@ -24,6 +26,10 @@ Encode = Callable[[Array], Array]
 _WORTH_A_LOOK = 3.5
 _TOO_CLOSE_TO_CALL = 2.0
 _SPLIT_ARRAYS = {"quad", "tiers"}
+
+
+def visible_surface(frame: Frame) -> Shape:
+    return as_surface(without_ground(frame.shape))
 
 
 def candidate_poses(surface: Shape, up: str) -> tuple[Array, Array]:

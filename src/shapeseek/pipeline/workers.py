@@ -22,6 +22,10 @@ Result = TypeVar("Result")
 _Process = subprocess.Popen[bytes]
 
 
+class ReaderDied(ReadError):
+    """A worker hung or crashed, where a reader would have refused the file."""
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -40,13 +44,19 @@ class Workers:
         self._alive = weakref.finalize(self, _stop, self._all)
 
     def call(
-        self, function: Callable[..., Result], *arguments: Any, helper: Callable[[Any], Any] | None = None
+        self,
+        function: Callable[..., Result],
+        *arguments: Any,
+        helper: Callable[[Any], Any] | None = None,
+        patient: bool = False,
     ) -> Result:
         """Call a module-level function in a worker. Any failure there becomes a `ReadError`.
 
         With a ``helper``, the function gets one more argument, which calls the helper in this process.
+        A ``patient`` call, such as unpacking a whole archive, gets twenty times as long.
         """
-        request = function, arguments, helper is not None
+        seconds = self._seconds * (20 if patient else 1)
+        request = function, arguments, helper is not None, seconds
         with self._slots:
             # Twice, as a process can also be killed for a reason that is not the file's.
             for _ in range(2):
@@ -65,14 +75,14 @@ class Workers:
                     raise
                 if kind == "died":
                     _stop([process])
-                    if spent >= self._seconds:
-                        raise ReadError(f"took longer than the limit of {self._seconds:g} s")
+                    if spent >= seconds:
+                        raise ReaderDied(f"took longer than the limit of {seconds:g} s")
                     continue
                 self._idle.append(process)
                 if kind == "error":
                     raise value
                 return value  # type: ignore[no-any-return]
-        raise ReadError(f"the reader crashed (exit status {process.returncode})")
+        raise ReaderDied(f"the reader crashed (exit status {process.returncode})")
 
     def close(self) -> None:
         """Stop every worker now. Calls in progress raise."""
@@ -86,7 +96,7 @@ class Workers:
         single_threaded = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
         search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(self._seconds), str(self._memory)],
+            [sys.executable, "-P", "-m", __name__, str(self._memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -116,7 +126,7 @@ def _stop(processes: list[_Process]) -> None:
                 pipe.close()
 
 
-def _serve(seconds: float, memory: int) -> None:
+def _serve(memory: int) -> None:
     """Answer requests until the parent goes away."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # native readers print to standard output
@@ -126,38 +136,40 @@ def _serve(seconds: float, memory: int) -> None:
         ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
         memory = memory if ceiling == resource.RLIM_INFINITY else min(memory, ceiling)
         resource.setrlimit(resource.RLIMIT_DATA, (memory, ceiling))
-    left, resumed = seconds, 0.0
+    left = resumed = 0.0
 
-    def exchange(kind: str, value: Any) -> Any:
-        """Send a message and wait for the next. Time spent waiting is not the file's."""
-        nonlocal left, resumed
+    def send(kind: str, value: Any) -> None:
         faulthandler.cancel_dump_traceback_later()
-        left = max(left - (time.monotonic() - resumed), 0.01) if kind == "help" else seconds
         pickle.dump((kind, value), replies)
         replies.flush()
-        return receive()
 
-    def receive() -> Any:
-        nonlocal resumed
-        message = pickle.load(sys.stdin.buffer)
-        resumed = time.monotonic()
-        # This timer runs outside the interpreter, so it also ends a hang in native code.
-        faulthandler.dump_traceback_later(left, exit=True)
-        return message
+    def start_timer() -> float:
+        # It runs outside the interpreter, so it also ends a hang in native code.
+        faulthandler.dump_traceback_later(max(left, 0.01), exit=True)
+        return time.monotonic()
 
-    request = receive()
+    def ask(value: Any) -> Any:
+        """Call the parent's helper. Time spent waiting for it is not the file's."""
+        nonlocal left, resumed
+        left -= time.monotonic() - resumed
+        send("help", value)
+        answer = pickle.load(sys.stdin.buffer)
+        resumed = start_timer()
+        return answer
+
     while True:
-        function, arguments, helped = request
+        function, arguments, helped, left = pickle.load(sys.stdin.buffer)
+        resumed = start_timer()
         try:
-            reply = "result", function(*arguments, *[lambda value: exchange("help", value)] * helped)
+            reply = "result", function(*arguments, *[ask] * helped)
         except ShapeseekError as error:
             reply = "error", error
         except MemoryError:
             reply = "error", ReadError(f"needs more memory than the limit of {memory / 2**30:.3g} GiB")
         except Exception as error:
             reply = "error", ReadError(f"could not be read: {error!r}")
-        request = exchange(*reply)
+        send(*reply)
 
 
 if __name__ == "__main__":
-    _serve(float(sys.argv[1]), int(sys.argv[2]))
+    _serve(int(sys.argv[1]))

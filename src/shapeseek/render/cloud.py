@@ -36,7 +36,9 @@ def as_surface(cloud: Shape) -> Shape:
     if not small.any():
         raise ReadError("the points lie along lines and form no surface")
     paint = cloud.paint and Paint(cloud.paint.colours[kept][faces])
-    return Shape(points, faces.astype(np.int32), paint, cloud.notes).select(small)
+    return Shape(points.astype(cloud.vertices.dtype), faces.astype(np.int32), paint, cloud.notes).select(
+        small
+    )
 
 
 def _thinned(points: Array) -> tuple[Array, Array]:

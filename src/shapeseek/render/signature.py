@@ -22,17 +22,29 @@ _TRIANGLE_RULE = np.array(
 _POINT_RULE = np.array([[1.0, 0, 0, 1]])
 
 
-def signature(shape: Shape) -> Array:
-    """(12,) float32: nine invariants of the geometry, then the mean colour if there is paint."""
-    vertices = np.ascontiguousarray(shape.vertices, np.float64)
+def moments(shape: Shape) -> tuple[Array, Array, Array, Array, Array]:
+    """The area of each face (1 for a point), the centroid, and the three moments of `_moments`."""
     if shape.is_cloud:
-        faces = np.arange(len(vertices), dtype=np.int32)[:, None].repeat(3, axis=1)
+        faces = np.arange(len(shape.vertices), dtype=np.int32)[:, None].repeat(3, axis=1)
         masses, rule = np.ones(len(faces)), _POINT_RULE
     else:
-        faces, masses, rule = np.ascontiguousarray(shape.faces, np.int32), face_areas(shape), _TRIANGLE_RULE
+        faces, masses, rule = shape.faces, face_areas(shape), _TRIANGLE_RULE
+    return masses, *_moments(shape.vertices, faces, masses / masses.sum(), rule)
+
+
+def size_and_hand(shape: Shape, radius: float) -> tuple[float, float]:
+    """What `signature` ignores: the log of the size, and a number that mirroring negates."""
+    _, _, second, third, fourth = moments(shape)
+    spread = np.trace(second)
+    lean = np.trace(third) / spread**1.5
+    hand = np.linalg.det([lean, second @ lean / spread, fourth @ lean / spread**2])
+    return float(np.log(radius * spread**0.5)), float(np.cbrt(hand) if abs(hand) > 1e-11 else 0)
+
+
+def signature(shape: Shape) -> Array:
+    """(12,) float32: nine invariants of the geometry, then the mean colour if there is paint."""
+    masses, _, second, third, fourth = moments(shape)
     total = masses.sum()
-    centre = sum(np.bincount(corner, masses, len(vertices)) for corner in faces.T) @ vertices / (3 * total)
-    second, third, fourth = _moments(vertices, faces, masses / total, centre, rule)
     spread = np.trace(second)
     geometry = [
         *np.log(np.linalg.eigvalsh(second) / spread + 1e-3) / 2,
@@ -55,11 +67,14 @@ def _mean_colour(shape: Shape, masses: Array) -> Array:
 
 
 @kernel
-def _moments(
-    vertices: Array, faces: Array, masses: Array, centre: Array, rule: Array
-) -> tuple[Array, Array, Array]:
-    """The means of x x', of x x x, and of |x|^2 x x'."""
+def _moments(vertices: Array, faces: Array, masses: Array, rule: Array) -> tuple[Array, Array, Array, Array]:
+    """The centroid, and about it the means of x x', of x x x, and of |x|^2 x x'."""
     second, third, fourth, x = np.zeros((3, 3)), np.zeros((3, 3, 3)), np.zeros((3, 3)), np.empty(3)
+    centre = np.zeros(3)
+    for face in range(len(faces)):
+        for corner in range(3):
+            for i in range(3):
+                centre[i] += masses[face] / 3 * vertices[faces[face, corner], i]
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         for node in range(len(rule)):
@@ -77,4 +92,4 @@ def _moments(
                     fourth[i, j] += pair * squared
                     for k in range(3):
                         third[i, j, k] += pair * x[k]
-    return second, third, fourth
+    return centre, second, third, fourth

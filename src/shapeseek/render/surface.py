@@ -14,9 +14,7 @@ _R2_STEPS = np.array([0.7548776662466927, 0.5698402909980532])
 
 def face_areas(shape: Shape) -> Array:
     """(faces,) float64. Raises `ReadError` for a surface that has no area."""
-    areas = _areas(
-        np.ascontiguousarray(shape.vertices, np.float64), np.ascontiguousarray(shape.faces, np.int32)
-    )
+    areas = _areas(shape.vertices, shape.faces)
     if not 0 < areas.sum() < np.inf:
         raise ReadError("no geometry: the triangles have no area")
     return areas

@@ -8,6 +8,7 @@ from shapeseek.arrays import Array, unit
 from shapeseek.formats import Paint, Shape
 from shapeseek.render import raster
 from shapeseek.render.cloud import as_surface
+from shapeseek.render.framing import Frame
 
 _OVERSAMPLING = 2
 _FILL = 0.9
@@ -35,9 +36,8 @@ class Stage:
     """A shape made ready to be drawn many times. Paint is drawn if the shape has any."""
 
     def __init__(self, shape: Shape) -> None:
-        shape = as_surface(shape)
-        self._vertices, self._paint = _in_unit_sphere(shape.vertices), shape.paint
-        self._faces = np.ascontiguousarray(shape.faces, np.int32)
+        shape = Frame.of_all(as_surface(shape)).shape
+        self._vertices, self._faces, self._paint = shape.vertices, shape.faces, shape.paint
 
     def images(self, cameras: Array, size: int) -> Array:
         return np.array([self._draw(camera, size)[0] for camera in cameras])
@@ -71,13 +71,6 @@ def render(shape: Shape, cameras: Array, size: int = 224) -> Views:
 def _subpixels(picture: Array) -> list[Array]:
     steps = range(_OVERSAMPLING)
     return [picture[row::_OVERSAMPLING, column::_OVERSAMPLING] for row in steps for column in steps]
-
-
-def _in_unit_sphere(vertices: Array) -> Array:
-    """Centre before narrowing to float32, or map coordinates would lose their detail."""
-    centred = vertices - np.array([(axis.min() + axis.max()) / 2 for axis in vertices.T])
-    centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred).max())
-    return np.ascontiguousarray(centred, np.float32)
 
 
 def _painted(brightness: Array, paint: Paint, face_at: Array, weights: Array) -> Array:

@@ -56,7 +56,7 @@ class QueryReader:
         return Query(catalogue.views(content), catalogue.signature(content), content, item, path, sides)
 
     def _from_path(self, written: str) -> Query:
-        from shapeseek.pipeline.describe import Location
+        from shapeseek.pipeline.location import Location
         from shapeseek.sources import scan
 
         path = os.path.abspath(os.path.expanduser(written))
@@ -71,7 +71,7 @@ class QueryReader:
         try:
             if (content := self._catalogue.content_of(describer.digest(location)[0])) is not None:
                 return self.stored(content, path=path)
-            whole = describer.describe(location, alone=True)[0]
+            whole = describer.describe_query(location)
         except ReadError as error:
             raise ReadError(f"{path}: {error}") from None
         return Query(whole.views, whole.signature, path=path)

@@ -53,7 +53,7 @@ class Searcher:
         hits = [
             Hit(**vars(item), score=float(score), copy=place < ranking.copies)
             for place, (content, score) in enumerate(zip(ranking.contents, ranking.scores, strict=True))
-            for item in sorted(items[content], key=lambda item: item.path != query.path)
+            for item in sorted(items[content], key=lambda item: item.location != query.path)
         ]
         return hits[:k]
 

@@ -7,14 +7,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shapeseek.formats import PICTURE_SUFFIXES, SHAPE_SUFFIXES, UNREAD_SUFFIXES
+from shapeseek.formats.kinds import (
+    ARCHIVE_SUFFIXES,
+    PICTURE_SUFFIXES,
+    SHAPE_SUFFIXES,
+    is_unsupported,
+    readable_suffixes,
+    suffix_of,
+)
 from shapeseek.sources.photo_sets import photo_sets
 
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"}
 
 
 class Found(NamedTuple):
-    """A model file or a photo set."""
+    """A model file, an archive or a photo set."""
 
     path: str
     root: str
@@ -58,10 +65,10 @@ def is_gone(path: str, mount: str) -> bool:
     if os.path.lexists(path) and not os.path.isdir(path):
         return False
     folder, stem = (path, "") if os.path.isdir(path) else os.path.split(path)
-    if os.path.splitext(stem)[1].lower() in SHAPE_SUFFIXES | PICTURE_SUFFIXES or not os.path.isdir(folder):
+    if suffix_of(stem) in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES | PICTURE_SUFFIXES or not os.path.isdir(folder):
         return True
     names = os.listdir(folder)
-    return not any(n.startswith(stem) and os.path.splitext(n)[1].lower() in PICTURE_SUFFIXES for n in names)
+    return not any(n.startswith(stem) and suffix_of(n) in PICTURE_SUFFIXES for n in names)
 
 
 def scan(source: str, photos: bool = False, skip: str = "") -> Scan:
@@ -73,23 +80,31 @@ def scan(source: str, photos: bool = False, skip: str = "") -> Scan:
     root = source if os.path.isdir(source) else os.path.dirname(source)
     pictures: dict[tuple[str, str], list[str]] = defaultdict(list)
     for path, mount in _files(source, skip, result.unreachable):
-        suffix = os.path.splitext(path)[1].lower()
+        suffix = suffix_of(path)
         if suffix in PICTURE_SUFFIXES:
             pictures[path if path == source else os.path.dirname(path), mount].append(path)
         elif photos:
             continue
-        elif suffix in SHAPE_SUFFIXES:
+        elif suffix in readable_suffixes() or suffix in ARCHIVE_SUFFIXES:
             try:
                 result.found.append(Found(path, root, _stamp(os.stat(path)), mount))
             except OSError as error:
                 result.unreachable[path] = error.strerror or str(error)
-        elif suffix in UNREAD_SUFFIXES or path == source:
+        elif is_unsupported(suffix) or path == source:
             result.unsupported[suffix] += 1
     if not result.found and not result.unsupported:
         for (folder, mount), files in pictures.items():
             for path, views in photo_sets(folder, files).items():
                 result.found.append(Found(path, root, stamp_of(views), mount, views))
     return result
+
+
+def rescan(path: str, root: str) -> Scan:
+    """Look again at one file or photo set that was found under ``root``."""
+    is_file = suffix_of(path) in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES
+    result = scan(path if is_file or os.path.exists(path) else os.path.dirname(path), photos=not is_file)
+    found = [each._replace(root=root) for each in result.found if each.path == path]
+    return Scan(path, found, unreachable=result.unreachable)
 
 
 def _stamp(status: os.stat_result) -> str:

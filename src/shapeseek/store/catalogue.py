@@ -14,9 +14,12 @@ from shapeseek.store.records import Failure, Filter, Item
 
 # Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
 SIGNATURE_TOLERANCE = 1e-3
+_SIGNATURE_LENGTH = 12
 
 _ITEMS = "items JOIN contents ON contents.key = items.content LEFT JOIN files ON files.key = items.file"
-_COLUMNS = "content, id, path, items.collection, member, items.part, format, facts"
+_COLUMNS = """content, id, path, items.collection, member, items.part, format, facts, CASE WHEN items.part THEN (
+    SELECT id FROM items AS whole WHERE whole.file = items.file AND whole.member = items.member AND NOT whole.part) END"""
+_SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
 _EVERYTHING = Filter()
 
 
@@ -96,6 +99,20 @@ class Catalogue:
         blob = self.database.value("SELECT signature FROM contents WHERE key = ?", int(content))
         return None if blob is None else np.frombuffer(blob, "<f4")
 
+    def signatures(self) -> tuple[Array, Array]:
+        """The contents that have a signature, and those as rows."""
+        rows = self.database.rows(
+            "SELECT key, signature FROM contents WHERE signature IS NOT NULL"
+        ).fetchall()
+        signatures = np.frombuffer(b"".join(blob for _, blob in rows), "<f4")
+        return np.array([key for key, _ in rows], np.int64), signatures.reshape(-1, _SIGNATURE_LENGTH)
+
+    def shared_contents(self) -> list[int]:
+        """The contents that more than one item has."""
+        return [
+            key for (key,) in self.database.rows("SELECT content FROM items GROUP BY 1 HAVING count(*) > 1")
+        ]
+
     def with_signature(self, signature: Array) -> list[int]:
         """The contents that are this shape in some pose and size, the closest first."""
         lead = float(signature[0])
@@ -130,12 +147,22 @@ class StoredViews(Sequence[Array]):
 
 
 def _condition(where: Filter) -> tuple[str, list[Any]]:
-    if where.collection is None:
-        return "1", []
-    return "+items.collection = ?", [where.collection]
+    longest = "max(json_extract(facts, '$.size_mm[0]'), json_extract(facts, '$.size_mm[1]'), json_extract(facts, '$.size_mm[2]'))"
+    below = where.folder and os.fsencode(os.path.join(where.folder, ""))
+    formats = [*where.formats, *(_SYNONYMS[name] for name in where.formats if name in _SYNONYMS)]
+    tests: list[tuple[str, list[Any]]] = [
+        # The plus keeps SQLite from walking a whole collection to find a few contents.
+        ("+items.collection = ?", [where.collection]),
+        ("(path = ? OR substr(path, 1, ?) = ?)", [os.fsencode(where.folder or ""), len(below or ""), below]),
+        ("format IN (SELECT value FROM json_each(?))", [json.dumps(formats) if formats else None]),
+        (f"{longest} >= ?", [where.min_size]),
+        (f"{longest} <= ?", [where.max_size]),
+    ]
+    tests = [(sql, values) for sql, values in tests if values[-1] is not None]
+    return " AND ".join(sql for sql, _ in tests) or "1", [value for _, values in tests for value in values]
 
 
 def _item(row: tuple[Any, ...]) -> tuple[int, Item]:
-    content, item_id, path, *columns, facts = row
+    content, item_id, path, *columns, facts, parent = row
     facts = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(facts).items()}
-    return content, Item(item_id, path and os.fsdecode(path), *columns, **facts)
+    return content, Item(item_id, path and os.fsdecode(path), *columns, parent=parent, **facts)

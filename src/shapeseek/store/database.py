@@ -48,6 +48,7 @@ CREATE TABLE files (
     mount BLOB NOT NULL,
     stamp TEXT NOT NULL,
     companions TEXT NOT NULL,
+    unsupported TEXT NOT NULL DEFAULT '{}',
     UNIQUE (path, collection)
 );
 CREATE TABLE items (

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ class KnownFile(NamedTuple):
     """Empty until the whole file has been read."""
     mount: str
     companions: list[str]
+    models: int
+    unsupported: dict[str, int]
+    """Counts of an archive's members that cannot be read, by extension."""
 
 
 class Ledger:
@@ -30,10 +34,14 @@ class Ledger:
         self._database = database
 
     def known_files(self, collection: str) -> dict[str, KnownFile]:
-        sql = "SELECT path, key, stamp, mount, companions FROM files WHERE collection = ?"
+        sql = """SELECT path, key, stamp, mount, companions, unsupported,
+            (SELECT count(*) FROM items WHERE file = files.key AND part = 0) FROM files WHERE collection = ?"""
+        parsed = cache(json.loads)  # nearly all are empty
         return {
-            os.fsdecode(path): KnownFile(key, stamp, os.fsdecode(mount), json.loads(companions))
-            for path, key, stamp, mount, companions in self._database.rows(sql, collection)
+            os.fsdecode(path): KnownFile(
+                key, stamp, os.fsdecode(mount), parsed(companions), models, parsed(skipped)
+            )
+            for path, key, stamp, mount, companions, skipped, models in self._database.rows(sql, collection)
         }
 
     def open_file(self, collection: str, path: str, root: str, mount: str) -> int:
@@ -41,23 +49,26 @@ class Ledger:
         with self._database.transaction(write=True):
             return int(
                 self._database.rows(
-                    """INSERT INTO files VALUES (NULL, ?, ?, ?, ?, '', '[]') ON CONFLICT DO UPDATE
+                    """INSERT INTO files VALUES (NULL, ?, ?, ?, ?, '', '[]', '{}') ON CONFLICT DO UPDATE
                     SET root = excluded.root, mount = excluded.mount, stamp = '' RETURNING key""",
                     collection,
                     *map(os.fsencode, (path, root, mount)),
                 ).fetchall()[0][0]
             )
 
-    def close_file(self, file: int, stamp: str, companions: list[str], members: Iterable[str]) -> None:
-        """Mark a file as read, and drop the members that it no longer has."""
-        database, kept = self._database, json.dumps(list(members))
+    def close_file(
+        self, file: int, stamp: str, companions: list[str], members: list[str], unsupported: dict[str, int]
+    ) -> int:
+        """Mark a file as read, and drop the members that it no longer has. Returns the items dropped."""
+        database, kept = self._database, json.dumps(members)
         with database.transaction(write=True):
             stale = "WHERE file = ? AND member NOT IN (SELECT value FROM json_each(?))"
             database.rows(f"DELETE FROM failures {stale}", file, kept)
-            if database.rows(f"DELETE FROM items {stale}", file, kept).rowcount:
+            if dropped := database.rows(f"DELETE FROM items {stale}", file, kept).rowcount:
                 database.mark_changed()
-            sql = "UPDATE files SET stamp = ?, companions = ? WHERE key = ?"
-            database.rows(sql, stamp, json.dumps(companions), file)
+            sql = "UPDATE files SET stamp = ?, companions = ?, unsupported = ? WHERE key = ?"
+            database.rows(sql, stamp, json.dumps(companions), json.dumps(unsupported), file)
+            return dropped
 
     def put_descriptions(self, digest: str, descriptions: Sequence[Description]) -> None:
         """Store a file's descriptions, the whole first and then its parts, unless they are there."""
@@ -143,12 +154,14 @@ class Ledger:
         )
         return [key for key, known in rows if path is None or is_under(os.fsdecode(known), path)]
 
-    def failed_files(self, collection: str | None = None) -> list[tuple[str, str, str, str]]:
-        """(collection, path, root, mount) of each file that has a failure."""
-        sql = """SELECT collection, path, root, mount FROM files
-            WHERE key IN (SELECT file FROM failures) AND (?1 IS NULL OR collection = ?1)"""
-        rows = self._database.rows(sql, collection)
-        return [(name, os.fsdecode(a), os.fsdecode(b), os.fsdecode(c)) for name, a, b, c in rows]
+    def failed_files(self, collection: str) -> list[tuple[str, str]]:
+        """The path and source folder of each file that has a failure."""
+        sql = "SELECT path, root FROM files WHERE key IN (SELECT file FROM failures) AND collection = ?"
+        return [(os.fsdecode(path), os.fsdecode(root)) for path, root in self._database.rows(sql, collection)]
+
+    def failed_collections(self) -> list[str]:
+        sql = "SELECT DISTINCT collection FROM files WHERE key IN (SELECT file FROM failures)"
+        return [name for (name,) in self._database.rows(sql)]
 
     def prune(self) -> None:
         """Drop the descriptions that no item uses."""

@@ -34,6 +34,15 @@ class Item:
     """0 for a whole file; from 1 for the distinct parts of a plate or an assembly."""
     format: str = ""
     """The file's extension, or ``photos``."""
+    part_name: str = ""
+    count: int = 1
+    """How often a part occurs in its file."""
+    parent: str | None = None
+    """For a part, the id of its whole file."""
+    size_mm: tuple[float, ...] | None = None
+    """The bounding box along the saved axes."""
+    unit: str | None = None
+    """``declared`` by the file or its format, or ``assumed`` to be millimetres."""
     pose: tuple[float, ...] = ()
     """The rotation, row by row, that stands the shape upright with +Z up."""
     notes: tuple[str, ...] = ()
@@ -46,7 +55,31 @@ class Item:
 
     @property
     def name(self) -> str:
-        return os.path.basename(self.location) if self.path else self.id
+        return os.path.basename(self.location) + self._part_label if self.path else self.id
+
+    @property
+    def title(self) -> str:
+        """The location, and which part of it this is."""
+        return self.location + self._part_label
+
+    @property
+    def size_text(self) -> str:
+        """Such as ``20 x 4.5 x 3 mm``, with a question mark if the unit was assumed."""
+        if not self.size_mm:
+            return ""
+        scale, name = (1000, "m") if max(self.size_mm) >= 10_000 else (1, "mm")
+        sides = (
+            f"{side / scale:.0f}" if side >= 100 * scale else f"{side / scale:.3g}" for side in self.size_mm
+        )
+        return f"{' x '.join(sides)} {name}{'?' * (self.unit == 'assumed')}"
+
+    @property
+    def _part_label(self) -> str:
+        return (
+            f" [{self.part_name or f'part {self.part}'}{f' x{self.count}' * (self.count > 1)}]"
+            if self.part
+            else ""
+        )
 
 
 @dataclass(frozen=True)
@@ -67,3 +100,10 @@ class Filter:
     """Which items a search may return."""
 
     collection: str | None = None
+    folder: str | None = None
+    """An absolute path: a folder, a file or an archive."""
+    formats: tuple[str, ...] = ()
+    """Extensions without their dots, or ``photos``."""
+    min_size: float | None = None
+    max_size: float | None = None
+    """Limits on the longest side, in millimetres."""

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from shapeseek.errors import UsageError
 from shapeseek.evaluate.labels import LabelSource, read_labels
-from shapeseek.pipeline.describe import Location
-from shapeseek.pipeline.locate import locate
+from shapeseek.pipeline.location import Location
 from shapeseek.sources import scan
 from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.records import Filter, Item
@@ -36,7 +35,7 @@ def labelled_examples(
     items = [item for item in items if item.id in of and item.path]
 
     def find(item: Item) -> Location:
-        location = Location(item.location, roots[item.location]) if sources else locate(catalogue, item)
+        location = Location(item.location, roots[item.location]) if sources else Location.of(item, catalogue)
         return replace(location, up=up or location.up)
 
     shared = os.path.commonpath([item.location for item in items]) if items else ""

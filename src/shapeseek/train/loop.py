@@ -19,7 +19,8 @@ from torch import Tensor, nn
 from shapeseek.arrays import Array
 from shapeseek.encode.devices import torch_device
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.pipeline.describe import Location, digest, draw
+from shapeseek.pipeline.describe import draw
+from shapeseek.pipeline.location import Location, digest
 from shapeseek.pipeline.report import Progress
 from shapeseek.pipeline.workers import Workers
 from shapeseek.train.mvcnn import MVCNN, build, export

@@ -1,0 +1,1 @@
+"""True duplicates: candidates come from the stored signatures, and aligning the geometry decides."""

@@ -1,0 +1,100 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+import trimesh
+
+from shapeseek import Index
+from shapeseek.duplicates.alignment import SAME, Solid, match
+from shapeseek.duplicates.closest import ClosestPoints
+from shapeseek.formats import Shape
+
+
+def solid(mesh):
+    return Solid(Shape(np.float32(mesh.vertices), np.array(mesh.faces)))
+
+
+def bolt(length):
+    head = trimesh.creation.cylinder(5, 4, sections=6).apply_translation([0, 0, length / 2 + 2])
+    return trimesh.creation.cylinder(3, length) + head
+
+
+def test_closest_points_agree_with_a_full_search(shapes):
+    triangles = trimesh.load_mesh(shapes / "chair/chair_1.stl").triangles
+    points = np.random.default_rng(0).normal(size=(20, 3)) * 40
+    found = np.linalg.norm(ClosestPoints(triangles).to(points) - points, axis=1)
+    for point, distance in zip(points, found, strict=True):
+        every = trimesh.triangles.closest_point(triangles, np.tile(point, (len(triangles), 1)))
+        assert distance == pytest.approx(np.nanmin(np.linalg.norm(every - point, axis=1)))
+
+
+@pytest.mark.parametrize("name", ["gear", "bolt", "bottle", "dog", "table"])
+def test_a_turned_copy_is_aligned_whatever_its_symmetry(shapes, turned, name):
+    path = shapes / name / f"{name}_1.stl"
+    found = match(solid(trimesh.load_mesh(path)), solid(turned(path).subdivide()))
+    assert (found.scale, found.mirrored) == (pytest.approx(3.7, rel=1e-4), False)
+    assert found.deviation < SAME
+
+
+@pytest.mark.parametrize("lengths", [(30, 35), (50, 52), (100, 105)])
+def test_bolts_of_different_length_stay_apart(lengths):
+    assert match(*(solid(bolt(length)) for length in lengths)) is None
+
+
+@pytest.fixture(scope="module")
+def planted(shapes, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("planted")
+    for name in "chair mug car lamp house".split():
+        shutil.copy(shapes / name / f"{name}_1.stl", folder / f"{name}.stl")
+    (copies := folder / "z copies").mkdir()
+    shutil.copy(folder / "chair.stl", copies / "=chair.stl")
+    trimesh.load_mesh(folder / "mug.stl").apply_transform(np.eye(4)[[1, 2, 0, 3]]).export(copies / "mug.obj")
+    trimesh.load_mesh(folder / "car.stl").apply_scale(1 / 25.4).export(copies / "car.stl")
+    lamp = trimesh.load_mesh(folder / "lamp.stl")
+    lamp.vertices += np.random.default_rng(0).normal(size=lamp.vertices.shape) * 0.03
+    lamp.export(copies / "lamp.ply")
+    hand = trimesh.creation.box([9, 5, 2]) + trimesh.creation.box(bounds=[[2, 1, 1], [4, 2, 5]])
+    hand.export(folder / "hand.stl")
+    hand.apply_scale([-1, 1, 1]).export(copies / "hand.stl")
+    with Index(tmp_path_factory.mktemp("index"), preset="fast") as index:
+        index.add(*folder.glob("*.stl"))
+        index.add(copies, collection="copies")
+        yield index
+
+
+def test_each_kind_of_duplicate_is_named(planted):
+    groups = planted.duplicates()
+    assert [(group.kind, group.items[0].name) for group in groups] == [
+        ("same bytes", "chair.stl"),
+        ("same shape", "mug.stl"),
+        ("scaled", "car.stl"),
+        ("mirrored", "hand.stl"),
+        ("near", "lamp.stl"),
+    ]
+    assert groups[2].items[1].relation == "scaled by 0.03937 (a mix-up of inches and millimetres?)"
+    assert SAME < groups[4].items[1].deviation < 0.003
+
+
+def test_within_and_between_collections(planted, indexed):
+    assert len(planted.duplicates("default", against="copies")) == 5
+    assert len(planted.duplicates("copies")) == len(indexed.duplicates()) == 0
+
+
+def test_table_json_and_csv(cli, planted):
+    assert "mirrored" in cli("duplicates", "--index", planted.folder).stdout
+    assert {"id", "path"} <= set(cli("duplicates", "--json", "--index", planted.folder)[0]["items"][0])
+    assert (
+        len(list(csv.DictReader(cli("duplicates", "--csv", "--index", planted.folder).stdout.splitlines())))
+        == 10
+    )
+
+
+def test_csv_cells_cannot_be_formulas(index, tmp_path):
+    index.add_vectors(["=1+1", "@x"], np.eye(2))
+    index.export(tmp_path / "out")
+    assert [row[0] for row in csv.reader((tmp_path / "out/items.csv").read_text().splitlines())] == [
+        "id",
+        "'=1+1",
+        "'@x",
+    ]
