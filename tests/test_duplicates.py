@@ -6,7 +6,8 @@ import pytest
 import trimesh
 
 from shapeseek import Index
-from shapeseek.duplicates.alignment import SAME, Solid, match
+from shapeseek.duplicates.alignment import Solid, match
+from shapeseek.duplicates.groups import SAME
 from shapeseek.duplicates.closest import ClosestPoints
 from shapeseek.formats import Shape
 

@@ -133,7 +133,7 @@ def test_limits_and_passwords_give_their_cause(listed, monkeypatch):
     with pytest.raises(ReadError, match="password"):
         listed(seven_zipped({"a.stl": b"x"}, password="secret"), "a.7z")
     monkeypatch.setattr(archives, "FREE_EXPANSION", 10_000)
-    for bomb in zipped({"a.zip": zipped({"a.stl": bytes(10**6)})}), gzip.compress(bytes(10**7)):
+    for bomb in zipped({"a.zip": zipped({"a.stl": bytes(10**6)})}), gzip.compress(b"a" * 10**7):
         with pytest.raises(ReadError, match="200 times"):
             listed(bomb, "bomb.stl.gz")
 

@@ -9,28 +9,16 @@ from scipy.spatial.transform import Rotation
 
 from shapeseek.arrays import Array, unit
 from shapeseek.duplicates.closest import ClosestPoints
+from shapeseek.duplicates.groups import NEAR, SAME, Match
 from shapeseek.formats import Shape
 from shapeseek.render.framing import Frame
 from shapeseek.render.signature import moments
 from shapeseek.render.surface import sample
 
-# Deviations are the largest gap between the surfaces, as a share of the shape's diameter.
-SAME = 2e-4
-NEAR = 1e-2
 # Principal spreads may differ by this much. It is what keeps two bolts of different length apart.
 _PROPORTION = 0.012
 _PROBES = 1500
 _MOST_TURNS = 4000
-
-
-@dataclass(frozen=True)
-class Match:
-    """How a second shape relates to a first."""
-
-    scale: float
-    """The second's size over the first's."""
-    mirrored: bool
-    deviation: float
 
 
 class Solid:
@@ -65,31 +53,42 @@ def match(first: Solid, second: Solid) -> Match | None:
         return None
     turns = np.vstack([_landmark_turns(first, second), _principal_turns(first, second)])
     proper = np.linalg.det(turns) > 0
-    deviation, mirrored = _deviation(first, second, turns[proper]), False
+    fits = []
+    for mirrored, chosen in (False, turns[proper]), (True, turns[~proper]):
+        turn = chosen[first.surface.best_turn(second.probes[:400], chosen)]
+        fits.append((_deviation(first, second, turn, np.zeros(3)), turn))
+        if fits[-1][0] <= SAME:
+            return Match(second.size / first.size, mirrored, fits[-1][0])
+    plain, reflected = (
+        min(deviation, _deviation(first, second, *_refined(first, second, turn))) if deviation < 4 * NEAR else deviation
+        for deviation, turn in fits
+    )
     # A symmetric shape is its own mirror image, so mirroring counts only where it fits clearly better.
-    if deviation > SAME and (reflected := _deviation(first, second, turns[~proper])) < deviation / 2:
-        deviation, mirrored = reflected, True
+    mirrored = plain > SAME and reflected < plain / 2
+    deviation = reflected if mirrored else plain
     return Match(second.size / first.size, mirrored, deviation) if deviation <= NEAR else None
 
 
-def _deviation(first: Solid, second: Solid, turns: Array) -> float:
-    """Take the best of the turns, refine it by iterated closest points, and measure both ways."""
-    turn, shift, least = turns[first.surface.best_turn(second.probes[:400], turns)], np.zeros(3), np.inf
-    for _ in range(3):
-        there, back = second.probes @ turn.T + shift, (first.probes - shift) @ turn
+def _deviation(first: Solid, second: Solid, turn: Array, shift: Array) -> float:
+    """The largest gap, measured both ways. A few probes are tried first, as most misfits are plain."""
+    for count in 100, None:
+        there, back = second.probes[:count] @ turn.T + shift, (first.probes[:count] - shift) @ turn
         gaps = np.vstack([first.surface.to(there) - there, second.surface.to(back) - back])
-        least = min(least, np.linalg.norm(gaps, axis=1).max() / (2 * first.radii.max()))
-        if not SAME < least < 4 * NEAR:
+        deviation = float(np.linalg.norm(gaps, axis=1).max() / (2 * first.radii.max()))
+        if deviation > NEAR:
             break
-        points = second.probes[:300]
-        for _ in range(6):
-            targets = first.surface.to(points @ turn.T + shift)
-            left, _, right = np.linalg.svd(
-                (targets - targets.mean(axis=0)).T @ (points - points.mean(axis=0))
-            )
-            turn = (left * [1, 1, np.sign(np.linalg.det(left @ right) * np.linalg.det(turn))]) @ right
-            shift = targets.mean(axis=0) - turn @ points.mean(axis=0)
-    return float(least)
+    return deviation
+
+
+def _refined(first: Solid, second: Solid, turn: Array) -> tuple[Array, Array]:
+    """A better turn and shift, by iterated closest points."""
+    points, shift = second.probes[:300], np.zeros(3)
+    for _ in range(12):
+        targets = first.surface.to(points @ turn.T + shift)
+        left, _, right = np.linalg.svd((targets - targets.mean(axis=0)).T @ (points - points.mean(axis=0)))
+        turn = (left * [1, 1, np.sign(np.linalg.det(left @ right) * np.linalg.det(turn))]) @ right
+        shift = targets.mean(axis=0) - turn @ points.mean(axis=0)
+    return turn, shift
 
 
 def _principal_turns(first: Solid, second: Solid) -> Array:

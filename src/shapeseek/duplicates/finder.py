@@ -10,9 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from shapeseek.arrays import Array
-from shapeseek.duplicates.alignment import SAME, Match
-from shapeseek.duplicates.groups import KINDS, Duplicate, Duplicates, Group, unit_mix_up
-from shapeseek.duplicates.verify import compare
+from shapeseek.duplicates.groups import KINDS, SAME, Match, Duplicate, Duplicates, Group, unit_mix_up
 from shapeseek.errors import ReadError
 from shapeseek.pipeline.location import Location
 from shapeseek.pipeline.report import Progress
@@ -95,7 +93,7 @@ class Finder:
                     break
                 first, second = places[keys[leader]], places[keys[other]]
                 try:
-                    found = workers.call(compare, first, second)
+                    found = workers.call(_compare, first, second)
                     self._verified.append(other)
                 except ReadError as error:
                     found, self._unchecked[f"{first.name} and {second.name}"] = None, str(error)
@@ -105,6 +103,12 @@ class Finder:
             if len(cluster) > 1:
                 clusters.append(cluster)
         return clusters
+
+
+def _compare(first: Location, second: Location) -> Match | None:
+    from shapeseek.duplicates.verify import compare  # only the workers need Numba
+
+    return compare(first, second)
 
 
 def _families(signatures: Array) -> list[Array]:

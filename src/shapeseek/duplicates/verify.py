@@ -4,7 +4,8 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from shapeseek.duplicates.alignment import Match, Solid, match
+from shapeseek.duplicates.alignment import Solid, match
+from shapeseek.duplicates.groups import Match
 from shapeseek.errors import ReadError
 from shapeseek.formats import Model
 from shapeseek.pipeline.location import Location, load_model, shape_in

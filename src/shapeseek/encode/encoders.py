@@ -1,7 +1,7 @@
 """Encoders: pictures in, unit vectors out."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -48,6 +48,19 @@ NETWORKS = {
 }
 
 
+def open_network(checkpoint: Checkpoint, architecture: str, precision: str, *grid: int) -> Any:
+    """A session for one of the graphs in `networks`, which is built and cached on first use."""
+
+    def build() -> bytes:
+        weights = checkpoint.file()
+        from shapeseek.encode import networks
+
+        return getattr(networks, architecture)(weights, *grid, precision == "int8")  # type: ignore[no-any-return]
+
+    name = "-".join(map(str, [architecture, checkpoint.revision[:8], *grid, precision, f"v{_GRAPH_REVISION}"]))
+    return open_session(cached_graph(name, build))
+
+
 class TransformerEncoder:
     """Runs one picture at a time, so a vector never depends on what was encoded beside it."""
 
@@ -55,17 +68,7 @@ class TransformerEncoder:
 
     def __init__(self, name: str, size: int = 224, merge: int = 1, precision: str = "int8") -> None:
         self._network, self._merge = NETWORKS[name], merge
-        network = self._network
-
-        def build() -> bytes:
-            weights = network.checkpoint.file()
-            from shapeseek.encode import networks
-
-            builder = getattr(networks, network.architecture)
-            return builder(weights, size // network.patch, precision == "int8")  # type: ignore[no-any-return]
-
-        graph = f"{name}-{network.checkpoint.revision[:8]}-{size}-{precision}-v{_GRAPH_REVISION}"
-        self._session = open_session(cached_graph(graph, build))
+        self._session = open_network(self._network.checkpoint, self._network.architecture, precision, size // self._network.patch)
 
     def encode(self, images: Array) -> Array:
         feeds = (as_tokens(image, self._network.patch, self._merge, self._network.sinks) for image in images)

@@ -1,12 +1,13 @@
-"""DINOv2 and SigLIP's image tower as ONNX graphs, built from the hub's safetensors.
+"""DINOv2 and SigLIP's two towers as ONNX graphs, built from the hub's safetensors.
 
-Both take one picture as tokens (see `patches`): ``pixels`` (tokens, 3 * patch * patch) from 0 to
+The image networks take one picture as tokens (see `patches`): ``pixels`` (tokens, 3 * patch * patch) from 0 to
 255, and ``cells`` (tokens, grid cells), which marks the cells that each token stands for.
 """
 
 from pathlib import Path
 
 import numpy as np
+from onnx import TensorProto
 from safetensors import safe_open
 
 from shapeseek.arrays import Array
@@ -82,11 +83,7 @@ def siglip(file: Path, grid: int, quantised: bool) -> bytes:
     patch_layer = weights.layer("embeddings.patch_embedding")
     stream, sizes = _embed(graph, patch_layer, positions, (0.5,) * 3, (0.5,) * 3)
     probe_bias, key_bias = _key_bias(graph, sizes)
-    for number in range(weights.count("layer_norm1.weight")):
-        parts = ["layer_norm1", *(f"self_attn.{x}_proj" for x in ("q", "k", "v", "out"))]
-        parts += ["layer_norm2", "mlp.fc1", "mlp.fc2"]
-        block = Block(*(weights.layer(f"encoder.layers.{number}.{part}") for part in parts))
-        stream = add_block(graph, stream, block, key_bias, heads, "tanh")
+    stream = _siglip_blocks(graph, weights, stream, key_bias, heads)
 
     query, key, value = zip(
         np.split(weights["head.attention.in_proj_weight"].T, 3, axis=1),
@@ -103,6 +100,26 @@ def siglip(file: Path, grid: int, quantised: bool) -> bytes:
     hidden = graph.op("LayerNormalization", pooled, *weights.layer("head.layernorm"), epsilon=1e-6)
     hidden = graph.op("Gelu", graph.linear(hidden, *weights.layer("head.mlp.fc1")), approximate="tanh")
     return graph.serialise(graph.op("Add", pooled, graph.linear(hidden, *weights.layer("head.mlp.fc2"))))
+
+
+def siglip_text(file: Path, quantised: bool) -> bytes:
+    """The text tower. It takes ``ids`` (1, 64), padded as in training, and pools the last position."""
+    weights, graph = _Weights(file, "text_model."), Graph(quantised)
+    table = into_stream(weights["embeddings.token_embedding.weight"])
+    positions = into_stream(weights["embeddings.position_embedding.weight"])
+    ids = graph.op("Cast", graph.input("ids", [1, len(positions)]), to=TensorProto.INT64)
+    stream = graph.op("Add", graph.op("Gather", table, ids), positions)
+    stream = _siglip_blocks(graph, weights, stream, "", table.shape[1] // _HEAD_WIDTH)
+    pooled = normalised(graph, graph.op("Gather", stream, np.int64(-1), axis=1), table.shape[1])
+    return graph.serialise(graph.linear(pooled, *after_norm(weights.layer("final_layer_norm"), weights.layer("head"))))
+
+
+def _siglip_blocks(graph: Graph, weights: _Weights, stream: str, key_bias: str, heads: int) -> str:
+    parts = ["layer_norm1", *(f"self_attn.{x}_proj" for x in ("q", "k", "v", "out")), "layer_norm2", "mlp.fc1", "mlp.fc2"]
+    for number in range(weights.count("layer_norm1.weight")):
+        block = Block(*(weights.layer(f"encoder.layers.{number}.{part}") for part in parts))
+        stream = add_block(graph, stream, block, key_bias, heads, "tanh")
+    return stream
 
 
 def _embed(

@@ -59,12 +59,13 @@ def parse_model(
         raise ReadError("no geometry: the file is empty")
     if data.startswith(b"version https://git-lfs"):
         raise ReadError("a Git LFS pointer, not the model; run `git lfs pull`")
+    expected = _MALFORMED + _DAMAGED if suffix in _TREE_SUFFIXES else ()
     try:
         with np.errstate(all="ignore"):  # what is not finite is dealt with in `checked`
             result = _parse(data, suffix, companions, colour, coarse)
             model = result if isinstance(result, Model) else Model(result)
             return replace(model, shape=checked(model.shape))
-    except _MALFORMED + _DAMAGED if suffix in _TREE_SUFFIXES else () as error:
+    except expected as error:
         raise ReadError(
             f"not a valid {suffix[1:].upper()} file: {type(error).__name__}: {error}"[:300]
         ) from error

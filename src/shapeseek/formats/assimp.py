@@ -21,13 +21,11 @@ def read_with_assimp(data: bytes, suffix: str, companions: Companions, colour: b
     # Alone in a folder, the file can lead Assimp to no other.
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "model" + suffix)
-        file.write_bytes(data)
-        try:
-            scene = assimp_py.import_file(str(file), _STEPS)
-        except (RuntimeError, ValueError) as error:
-            raise ReadError(
-                str(error).partition(f"{file}': ")[2] or "no geometry: Assimp found no mesh"
-            ) from error
+        # For a scene with no mesh Assimp repeats its last message, so that is first set to a known one.
+        known = _import(file.with_suffix(".empty"), b"")
+        scene = _import(file, data)
+    if isinstance(scene, str):
+        raise ReadError("no geometry: the scene holds no mesh" if scene == known else scene)
     notes = ["skinned: drawn in its bind pose"] * (
         b"<skin " in data or (b"Cluster" in data and b"Deformer" in data)
     )
@@ -36,6 +34,15 @@ def read_with_assimp(data: bytes, suffix: str, companions: Companions, colour: b
     return Model(
         flatten([p for p in pieces if not p.shape.is_cloud], notes), None if suffix == ".3ds" else 1000.0
     )
+
+
+def _import(file: Path, data: bytes) -> Any:
+    """The scene, or Assimp's reason for giving none."""
+    file.write_bytes(data)
+    try:
+        return assimp_py.import_file(str(file), _STEPS)
+    except (RuntimeError, ValueError) as error:
+        return str(error).partition(f"{file}': ")[2].replace(str(file.parent), "") or str(error)
 
 
 def _place(node: Any, parent: Array, depth: int, pieces: list[Piece], guard: TreeGuard) -> None:

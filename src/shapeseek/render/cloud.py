@@ -3,7 +3,6 @@
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.errors import ReadError
 from shapeseek.formats import Paint, Shape
 
 _MOST_POINTS = 20_000
@@ -21,7 +20,7 @@ def as_surface(cloud: Shape) -> Shape:
 
     points, kept = _thinned(cloud.vertices.astype(np.float64))
     if len(points) < 5:
-        raise ReadError("too few distinct points to form a surface")
+        return _as_dots(cloud, kept)
     centred = (points - np.median(points, axis=0)) / np.ptp(points, axis=0).max()
     spacing = KDTree(centred).query(centred, [min(9, len(points))])[0][:, 0]
     cells = Delaunay(centred, qhull_options="QJ").simplices  # joggled, as flat clouds are common
@@ -33,12 +32,20 @@ def as_surface(cloud: Shape) -> Shape:
     # Wide enough to close the holes of random sampling, wider where a scan is thin, never out to strays.
     usual = np.median(spacing)
     small = circumradius < np.clip(0.9 * spacing[faces].min(axis=1), 1.3 * usual, 4 * usual)
-    if not small.any():
-        raise ReadError("the points lie along lines and form no surface")
+    if twice_area[small].sum() < 0.02 * len(points) * usual**2:
+        return _as_dots(cloud, kept)
     paint = cloud.paint and Paint(cloud.paint.colours[kept][faces])
     return Shape(points.astype(cloud.vertices.dtype), faces.astype(np.int32), paint, cloud.notes).select(
         small
     )
+
+
+def _as_dots(cloud: Shape, kept: Array) -> Shape:
+    """A small tetrahedron at each point, for points that are very few or that lie along lines."""
+    corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * 0.015 * np.ptp(cloud.vertices, axis=0).max()
+    vertices = (cloud.vertices[kept, None] + corners).reshape(-1, 3).astype(cloud.vertices.dtype)
+    faces = (4 * np.arange(len(kept))[:, None, None] + _FACES_OF_A_TETRAHEDRON).reshape(-1, 3).astype(np.int32)
+    return Shape(vertices, faces, cloud.paint and Paint(cloud.paint.colours[kept][faces // 4]), cloud.notes)
 
 
 def _thinned(points: Array) -> tuple[Array, Array]:

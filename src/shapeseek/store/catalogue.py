@@ -17,8 +17,9 @@ SIGNATURE_TOLERANCE = 1e-3
 _SIGNATURE_LENGTH = 12
 
 _ITEMS = "items JOIN contents ON contents.key = items.content LEFT JOIN files ON files.key = items.file"
-_COLUMNS = """content, id, path, items.collection, member, items.part, format, facts, CASE WHEN items.part THEN (
-    SELECT id FROM items AS whole WHERE whole.file = items.file AND whole.member = items.member AND NOT whole.part) END"""
+_PARENT = """CASE WHEN items.part THEN (SELECT id FROM items AS whole
+    WHERE whole.file = items.file AND whole.member = items.member AND NOT whole.part) END"""
+_COLUMNS = f"content, id, path, items.collection, member, items.part, format, facts, {_PARENT}"
 _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
 _EVERYTHING = Filter()
 
@@ -147,7 +148,7 @@ class StoredViews(Sequence[Array]):
 
 
 def _condition(where: Filter) -> tuple[str, list[Any]]:
-    longest = "max(json_extract(facts, '$.size_mm[0]'), json_extract(facts, '$.size_mm[1]'), json_extract(facts, '$.size_mm[2]'))"
+    longest = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
     below = where.folder and os.fsencode(os.path.join(where.folder, ""))
     formats = [*where.formats, *(_SYNONYMS[name] for name in where.formats if name in _SYNONYMS)]
     tests: list[tuple[str, list[Any]]] = [

@@ -35,7 +35,8 @@ class Ledger:
 
     def known_files(self, collection: str) -> dict[str, KnownFile]:
         sql = """SELECT path, key, stamp, mount, companions, unsupported,
-            (SELECT count(*) FROM items WHERE file = files.key AND part = 0) FROM files WHERE collection = ?"""
+            (SELECT count(*) FROM items WHERE file = files.key AND part = 0)
+            FROM files WHERE collection = ?"""
         parsed = cache(json.loads)  # nearly all are empty
         return {
             os.fsdecode(path): KnownFile(
