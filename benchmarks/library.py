@@ -1,6 +1,6 @@
 """A real library: formats, planted duplicates, kills, a huge file and a rescan.
 
-    uv run python benchmarks/library.py DATA [formats|duplicates|kills|huge|rescan]...
+uv run python benchmarks/library.py DATA [formats|duplicates|kills|huge|rescan]...
 """
 
 import os
@@ -22,7 +22,9 @@ from shapeseek.demo.solids import stl_bytes
 def formats(data, work):
     with Index(work / "index", preset="fast") as index:
         report = index.add(data / "formats")
-    print(f"formats: {report.added} indexed, {len(report.failed)} refused, not read: {dict(report.unsupported)}")
+    print(
+        f"formats: {report.added} indexed, {len(report.failed)} refused, not read: {dict(report.unsupported)}"
+    )
     for failure in report.failed:
         print(f"  {Path(failure.location).name}: {failure.cause}")
 
@@ -39,12 +41,12 @@ def duplicates(data, work):
     finished = shapeseek("duplicates", "--json", "--index", work / "index")
     stems = [{Path(item["path"]).stem for item in group["items"]} for group in finished.json]
     found = sum(len(group) == 1 for group in stems)
-    print(f"duplicates: {found} of 40 found, {len(stems) - found} other groups {[s for s in stems if len(s) > 1]}")
+    print(f"duplicates: {found} of 40 found, {len(stems) - found} other groups")
     print(f"  at least {found / finished.seconds:.0f} verified pairs a second, whole process")
 
 
 def kills(data, work, count=100):
-    """Each kill comes at a random moment, and the next run resumes. A finished index is checked and begun again."""
+    """After each kill the next run resumes. A finished index is checked, then begun again."""
 
     def contents(folder):
         with Index(folder) as index:
@@ -67,7 +69,9 @@ def kills(data, work, count=100):
         shutil.rmtree(work / "killed")
         if killed >= count:
             break
-    print(f"kills: {killed} kills; {sum(same)} of {len(same)} finished indexes equal the clean one, bit for bit")
+    print(
+        f"kills: {killed} kills; {sum(same)} of {len(same)} finished indexes equal the clean one, bit for bit"
+    )
 
 
 def huge(data, work):
@@ -81,7 +85,9 @@ def rescan(data, work):
     for number in range(50_000):
         os.makedirs(folder := work / "models" / str(number // 10), exist_ok=True)
         (folder / f"{number}.stl").write_bytes(model)
-    first, second = (shapeseek("index", work / "models", "--preset", "fast", "--index", work / "index") for _ in "12")
+    first, second = (
+        shapeseek("index", work / "models", "--preset", "fast", "--index", work / "index") for _ in "12"
+    )
     print(f"rescan: 50,000 copies indexed in {first.seconds:.0f} s, and rescanned in {second.seconds:.2f} s")
 
 

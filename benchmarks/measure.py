@@ -35,7 +35,9 @@ def run(*command, memory=False):
     import psutil
 
     started, peak = time.perf_counter(), 0
-    with psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with psutil.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
         while True:
             try:
                 output, errors = process.communicate(timeout=0.05 if memory else None)

@@ -7,8 +7,8 @@ import trimesh
 
 from shapeseek import Index
 from shapeseek.duplicates.alignment import Solid, match
-from shapeseek.duplicates.groups import SAME
 from shapeseek.duplicates.closest import ClosestPoints
+from shapeseek.duplicates.groups import SAME
 from shapeseek.formats import Shape
 
 

@@ -20,6 +20,7 @@ for command in (
     searching.demo,
     indexing.index,
     searching.search,
+    searching.serve,
     duplicates.duplicates,
     indexing.status,
     indexing.remove,

@@ -10,13 +10,20 @@ from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existin
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
 
 if TYPE_CHECKING:
-    from shapeseek.search.searcher import Hit
+    from shapeseek.index import Index
+    from shapeseek.search.hits import Hit
 
 
 def search(
     query: Annotated[
-        list[str], Argument(metavar="FILE|FOLDER|ID", help="A model, photos of one object, or an item's id.")
-    ],
+        list[str] | None,
+        Argument(
+            metavar="[FILE|FOLDER|ID]", help="A model, a sketch, photos of one object, or an item's id."
+        ),
+    ] = None,
+    text: Annotated[
+        str | None, Option(metavar="WORDS", help="Search by words, or refine a query with them.")
+    ] = None,
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many results.")] = 10,
     collection: Collection = None,
     method: Annotated[str, Option(metavar="NAME", help="How to rank.")] = "default",
@@ -33,29 +40,81 @@ def search(
     max_size: Annotated[
         float | None, Option(metavar="MM", help="Greatest length of the longest side.")
     ] = None,
+    sketch: Annotated[
+        bool | None, Option("--sketch/--photo", help="What a picture is. Default: judged by its look.")
+    ] = None,
+    like: Annotated[
+        list[str] | None, Option(metavar="ID", help="A result that was right; may be repeated.")
+    ] = None,
+    unlike: Annotated[
+        list[str] | None, Option(metavar="ID", help="A result that was wrong; may be repeated.")
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="FILE.png", help="Also write a contact sheet.")] = None,
     as_json: Json = False,
     folder: IndexFolder = None,
 ) -> None:
     """Find the items most like a query."""
     with existing_index(folder) as index:
         hits = index.search(
-            query[0] if len(query) == 1 else query,
+            query[0] if query and len(query) == 1 else query or None,
             k,
             collection,
             method,
+            text=text,
+            sketch=sketch,
+            like=like or (),
+            unlike=unlike or (),
             side=side,
             folder=under,
             formats=formats or (),
             min_size=min_size,
             max_size=max_size,
         )
+        if sheet:
+            hits.save_sheet(sheet)
+    if hits and hits[0].weak:
+        say("Nothing is a good match; these are only the nearest.")
     if as_json:
         print_json([asdict(hit) for hit in hits])
     else:
         _print_hits(hits)
 
 
-def demo(preset: Preset = None, folder: IndexFolder = None) -> None:
+Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
+OpenBrowser = Annotated[bool, Option("--open", help="Open the web app in a browser.")]
+
+
+def serve(
+    port: Port = 8000,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Beyond loopback, a token is required.")
+    ] = "127.0.0.1",
+    token: Annotated[
+        str | None, Option(envvar="SHAPESEEK_TOKEN", help="Default: a new one, when one is needed.")
+    ] = None,
+    browser: OpenBrowser = False,
+    folder: IndexFolder = None,
+) -> None:
+    """Search in a web browser, or through a JSON API."""
+    with existing_index(folder) as index:
+        _serve(index, host, port, token, browser)
+
+
+def _serve(index: "Index", host: str, port: int, token: str | None, browser: bool) -> None:
+    import threading
+    import webbrowser
+
+    from shapeseek.web.app import serve
+
+    def ready(link: str) -> None:
+        print(f"Serving at {link} (Ctrl-C stops)", flush=True)
+        if browser:  # a text browser would not return
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+    serve(index, host, port, token, ready)
+
+
+def demo(preset: Preset = None, browser: OpenBrowser = False, folder: IndexFolder = None) -> None:
     """Generate a few shapes, index them and show a search."""
     import platformdirs
 
@@ -73,6 +132,10 @@ def demo(preset: Preset = None, folder: IndexFolder = None) -> None:
         print(f"Most like {query.name}:")
         _print_hits(index.search(query, k=8, collection="demo"))
         print(f"\nTry your own: shapeseek search MODEL --index '{printable(index.folder)}'")
+        if browser:
+            _serve(index, "127.0.0.1", 0, None, True)
+        else:
+            print("Or look at it in a browser: shapeseek demo --open")
 
 
 def _print_hits(hits: "list[Hit]") -> None:

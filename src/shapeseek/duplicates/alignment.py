@@ -1,6 +1,5 @@
 """Lay one shape on another, and measure how far apart they stay."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
@@ -60,7 +59,9 @@ def match(first: Solid, second: Solid) -> Match | None:
         if fits[-1][0] <= SAME:
             return Match(second.size / first.size, mirrored, fits[-1][0])
     plain, reflected = (
-        min(deviation, _deviation(first, second, *_refined(first, second, turn))) if deviation < 4 * NEAR else deviation
+        min(deviation, _deviation(first, second, *_refined(first, second, turn)))
+        if deviation < 4 * NEAR
+        else deviation
         for deviation, turn in fits
     )
     # A symmetric shape is its own mirror image, so mirroring counts only where it fits clearly better.

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from shapeseek.arrays import Array
-from shapeseek.duplicates.groups import KINDS, SAME, Match, Duplicate, Duplicates, Group, unit_mix_up
+from shapeseek.duplicates.groups import KINDS, SAME, Duplicate, Duplicates, Group, Match, unit_mix_up
 from shapeseek.errors import ReadError
 from shapeseek.pipeline.location import Location
 from shapeseek.pipeline.report import Progress

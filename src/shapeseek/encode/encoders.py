@@ -57,7 +57,9 @@ def open_network(checkpoint: Checkpoint, architecture: str, precision: str, *gri
 
         return getattr(networks, architecture)(weights, *grid, precision == "int8")  # type: ignore[no-any-return]
 
-    name = "-".join(map(str, [architecture, checkpoint.revision[:8], *grid, precision, f"v{_GRAPH_REVISION}"]))
+    name = "-".join(
+        map(str, [architecture, checkpoint.revision[:8], *grid, precision, f"v{_GRAPH_REVISION}"])
+    )
     return open_session(cached_graph(name, build))
 
 
@@ -68,7 +70,9 @@ class TransformerEncoder:
 
     def __init__(self, name: str, size: int = 224, merge: int = 1, precision: str = "int8") -> None:
         self._network, self._merge = NETWORKS[name], merge
-        self._session = open_network(self._network.checkpoint, self._network.architecture, precision, size // self._network.patch)
+        self._session = open_network(
+            self._network.checkpoint, self._network.architecture, precision, size // self._network.patch
+        )
 
     def encode(self, images: Array) -> Array:
         feeds = (as_tokens(image, self._network.patch, self._merge, self._network.sinks) for image in images)

@@ -1,7 +1,7 @@
 """DINOv2 and SigLIP's two towers as ONNX graphs, built from the hub's safetensors.
 
-The image networks take one picture as tokens (see `patches`): ``pixels`` (tokens, 3 * patch * patch) from 0 to
-255, and ``cells`` (tokens, grid cells), which marks the cells that each token stands for.
+The image networks take one picture as tokens (see `patches`): ``pixels`` (tokens, 3 * patch * patch)
+from 0 to 255, and ``cells`` (tokens, grid cells), which marks the cells that each token stands for.
 """
 
 from pathlib import Path
@@ -111,11 +111,19 @@ def siglip_text(file: Path, quantised: bool) -> bytes:
     stream = graph.op("Add", graph.op("Gather", table, ids), positions)
     stream = _siglip_blocks(graph, weights, stream, "", table.shape[1] // _HEAD_WIDTH)
     pooled = normalised(graph, graph.op("Gather", stream, np.int64(-1), axis=1), table.shape[1])
-    return graph.serialise(graph.linear(pooled, *after_norm(weights.layer("final_layer_norm"), weights.layer("head"))))
+    return graph.serialise(
+        graph.linear(pooled, *after_norm(weights.layer("final_layer_norm"), weights.layer("head")))
+    )
 
 
 def _siglip_blocks(graph: Graph, weights: _Weights, stream: str, key_bias: str, heads: int) -> str:
-    parts = ["layer_norm1", *(f"self_attn.{x}_proj" for x in ("q", "k", "v", "out")), "layer_norm2", "mlp.fc1", "mlp.fc2"]
+    parts = [
+        "layer_norm1",
+        *(f"self_attn.{x}_proj" for x in ("q", "k", "v", "out")),
+        "layer_norm2",
+        "mlp.fc1",
+        "mlp.fc2",
+    ]
     for number in range(weights.count("layer_norm1.weight")):
         block = Block(*(weights.layer(f"encoder.layers.{number}.{part}") for part in parts))
         stream = add_block(graph, stream, block, key_bias, heads, "tanh")

@@ -38,6 +38,10 @@ class Recipe:
         return cls(**json.loads(text))
 
     @property
+    def reads_words(self) -> bool:
+        return self.encoder == "siglip"
+
+    @property
     def name(self) -> str:
         """The preset's name, or else the fields that matter most."""
         for name, preset in PRESETS.items():

@@ -60,6 +60,13 @@ def describe_shape(
     return Description(vectors, signature(frame.shape), jpeg(cover), facts)
 
 
+def rehearse(recipe: Recipe, encode: "Encode") -> None:
+    """Describe a tetrahedron, so that a worker has loaded its compiled loops before anyone waits."""
+    describe_shape(
+        Shape(np.eye(4, 3), np.array([[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]], np.int32)), recipe, encode
+    )
+
+
 def draw(location: Location, cameras: str, size: int) -> Array:
     """A model's pictures in its likeliest pose, exactly as an index with no upright probe draws them."""
     from shapeseek.pipeline.viewing import candidate_poses, visible_surface

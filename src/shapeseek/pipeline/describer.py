@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +15,15 @@ from shapeseek.encode.onnx_file import OnnxEncoder
 from shapeseek.encode.recipes import OWN_FILE, READY_MADE, Recipe
 from shapeseek.errors import UsageError
 from shapeseek.formats.kinds import CAD_SUFFIXES
-from shapeseek.pipeline.describe import describe
+from shapeseek.pipeline.describe import describe, rehearse
 from shapeseek.pipeline.location import Location, digest
 from shapeseek.pipeline.workers import ReaderDied, Workers, usable_cores
 from shapeseek.store.records import Description
+
+if TYPE_CHECKING:
+    from shapeseek.encode.text import TextEncoder
+
+_PROMPTS = ("{}", "a 3d model of a {}")
 
 
 class Describer:
@@ -34,7 +40,8 @@ class Describer:
         """How many models to have under way at once."""
         self.workers = Workers(self.threads)
         self._encoder: Encoder | None = None
-        self._loading = threading.Lock()
+        self._words: tuple[TextEncoder, Array] | None = None
+        self._loading, self._loading_words = threading.Lock(), threading.Lock()
 
     @property
     def encoder(self) -> Encoder:
@@ -47,6 +54,35 @@ class Describer:
                     recipe.encoder, recipe.size, recipe.merge, recipe.precision
                 )
             return self._encoder
+
+    def encode_words(self, text: str) -> Array:
+        """A vector for the pictures that words describe, less a little of what any object has."""
+        if not self.recipe.reads_words:
+            raise UsageError(
+                f"This index ({self.recipe.name}) cannot search text. For that, make one with the default"
+                " preset, in another folder: shapeseek index FOLDER --preset default --index NEW_FOLDER"
+            )
+        with self._loading_words:
+            if self._words is None:
+                from shapeseek.encode.text import TextEncoder
+
+                tower = TextEncoder()
+                self._words = (
+                    tower,
+                    tower.encode([prompt.format("object") for prompt in _PROMPTS]).mean(axis=0),
+                )
+        tower, anything = self._words
+        return np.asarray(
+            tower.encode([prompt.format(text) for prompt in _PROMPTS]).mean(axis=0) - 0.4 * anything
+        )
+
+    def warm_up(self) -> None:
+        """Start the workers and load the networks."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            for _ in range(min(self.threads, 4)):
+                pool.submit(self.workers.call, rehearse, self.recipe, helper=self.encode)
+        if self.recipe.reads_words:
+            self.encode_words("object")
 
     def digest(self, location: Location) -> tuple[str, list[str]]:
         return self.workers.call(digest, location, self.recipe.colour)

@@ -109,8 +109,8 @@ class Indexer:
                     break
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 for future in finished:
-                    self._commit(future.result())
-                    progress(done := done + 1, self._total)
+                    self._commit(future.result(), done := done + 1)
+                    progress(done, self._total)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             shutil.rmtree(self._scratch, ignore_errors=True)
@@ -162,9 +162,12 @@ class Indexer:
                 mine.set_exception(error)
         return shared.result()
 
-    def _commit(self, job: _Job) -> None:
+    def _commit(self, job: _Job, done: int) -> None:
         ledger, report, member = self._ledger, self._report, job.location.member
         with self._catalogue.database.transaction(write=True):
+            self._catalogue.database.set_setting(
+                "progress", f"{done} {self._total}" if done < self._total else ""
+            )
             key = self._open(job.file.found)
             if job.failure:
                 ledger.put_failure(key, member, job.failure)

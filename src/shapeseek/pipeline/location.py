@@ -12,6 +12,7 @@ from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats import Model, Shape, parse_model
 from shapeseek.formats.companions import Companions, FolderCompanions, read_bytes
 from shapeseek.formats.kinds import STEP_SUFFIXES, suffix_of
+from shapeseek.sources import rescan
 
 if TYPE_CHECKING:
     from shapeseek.sources.archives import Entry
@@ -36,10 +37,16 @@ class Location:
     @classmethod
     def of(cls, item: "Item", catalogue: "Catalogue") -> "Location":
         place = item.path and catalogue.place_of(item.path)
-        if not item.path or not place or item.format == "photos":
-            raise UsageError(f"{item.location} is not a model file.")
+        if not item.path or not place:
+            raise UsageError(f"{item.id} is a ready-made vector and has no file.")
+        photos = rescan(item.path, place[0]).found if item.format == "photos" else []
         return cls(
-            item.path, place[0], up=catalogue.up_axis(item.collection), member=item.member, part=item.part
+            item.path,
+            place[0],
+            photos[0].pictures if photos else (),
+            catalogue.up_axis(item.collection),
+            item.member,
+            part=item.part,
         )
 
     @property
@@ -74,6 +81,8 @@ def _opened(location: Location) -> Iterator[tuple[bytes, Companions]]:
 
 
 def original_bytes(location: Location) -> bytes:
+    if location.pictures and location.pictures != (location.path,):
+        raise UsageError(f"{location.path} is a set of photos, not one file.")
     with _opened(location) as (data, _):
         return data
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from shapeseek.arrays import Array
+from shapeseek.encode.probes import PROBE_CAMERA, probe
 from shapeseek.encode.recipes import Recipe
-from shapeseek.encode.upright import PROBE_CAMERA, upright_probe
 from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
 from shapeseek.render import camera_array
@@ -41,14 +41,14 @@ def view(surface: Shape, recipe: Recipe, up: str, encode: Encode) -> tuple[Array
     stage, cameras = Stage(surface), camera_array(recipe.cameras)
     poses, odds = candidate_poses(surface, up)
     contenders = min(np.sum(odds > odds[0] - _WORTH_A_LOOK), recipe.poses)
-    probe = upright_probe(recipe.encoder)
+    upright = probe(recipe.encoder, "upright")
     seen_vectors: list[Array] = []
     seen_images: list[Array] = []
     wanted = cameras @ poses[0]
-    if probe is not None and contenders > 1:
+    if upright is not None and contenders > 1:
         images = stage.images(at_angles([PROBE_CAMERA]) @ poses[:contenders], recipe.size)
         vectors = encode(images)
-        odds = odds[:contenders] + vectors @ probe
+        odds = odds[:contenders] + vectors @ upright
         order = np.argsort(-odds, kind="stable")
         poses, wanted = poses[order], cameras @ poses[order[0]]
         if recipe.cameras in _SPLIT_ARRAYS:  # these begin with the probe's camera

@@ -123,6 +123,7 @@ class AdaptedGallery(InductiveRanker):
     """Ranks one side of a fitted `Adapter` for queries from the other."""
 
     best_score = 1.0
+    learns = False
     per_item = ("points_",)
     points_: Array
 

@@ -65,6 +65,8 @@ class InductiveRanker(Ranker):
 
     per_item: ClassVar[tuple[str, ...]]
     """The learned attributes that have a row an item."""
+    learns: ClassVar[bool] = True
+    """False if a fresh fit would give the same rows."""
 
     @abstractmethod
     def rows(self, sets: ViewSets) -> tuple[Array, ...]:

@@ -10,6 +10,7 @@ class Cosine(InductiveRanker):
     """Views are averaged as they are given."""
 
     best_score = 1.0
+    learns = False
     per_item = ("means_",)
     means_: Array
 

@@ -42,9 +42,15 @@ def as_surface(cloud: Shape) -> Shape:
 
 def _as_dots(cloud: Shape, kept: Array) -> Shape:
     """A small tetrahedron at each point, for points that are very few or that lie along lines."""
-    corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) * 0.015 * np.ptp(cloud.vertices, axis=0).max()
+    corners = (
+        np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+        * 0.015
+        * np.ptp(cloud.vertices, axis=0).max()
+    )
     vertices = (cloud.vertices[kept, None] + corners).reshape(-1, 3).astype(cloud.vertices.dtype)
-    faces = (4 * np.arange(len(kept))[:, None, None] + _FACES_OF_A_TETRAHEDRON).reshape(-1, 3).astype(np.int32)
+    faces = (
+        (4 * np.arange(len(kept))[:, None, None] + _FACES_OF_A_TETRAHEDRON).reshape(-1, 3).astype(np.int32)
+    )
     return Shape(vertices, faces, cloud.paint and Paint(cloud.paint.colours[kept][faces // 4]), cloud.notes)
 
 

@@ -10,8 +10,11 @@ DISTANCE = 4.0
 
 
 @kernel
-def project(vertices: Array, camera: Array, size: int, fill: float) -> Array:
-    """(vertices, 3) float32: pixel column, pixel row and 1 / depth, framed to fill the picture."""
+def project(vertices: Array, camera: Array, size: int, fill: float, steady: bool) -> Array:
+    """(vertices, 3) float32: pixel column, pixel row and 1 / depth, framed to fill the picture.
+
+    A ``steady`` frame holds the whole unit sphere, and so is the same from every side.
+    """
     screen = np.empty((len(vertices), 3), np.float32)
     left, right, low, high = np.inf, -np.inf, np.inf, -np.inf
     for i in range(len(vertices)):
@@ -21,6 +24,8 @@ def project(vertices: Array, camera: Array, size: int, fill: float) -> Array:
         up = (camera[1, 0] * x + camera[1, 1] * y + camera[1, 2] * z) * nearness
         screen[i, 0], screen[i, 1], screen[i, 2] = across, up, nearness
         left, right, low, high = min(left, across), max(right, across), min(low, up), max(high, up)
+    if steady:
+        left, right, low, high = -1 / DISTANCE, 1 / DISTANCE, -1 / DISTANCE, 1 / DISTANCE
     scale = fill * size / max(right - left, high - low, 1e-6)
     for i in range(len(vertices)):
         screen[i, 0] = size / 2 + (screen[i, 0] - (left + right) / 2) * scale

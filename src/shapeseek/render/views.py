@@ -35,7 +35,8 @@ class Views:
 class Stage:
     """A shape made ready to be drawn many times. Paint is drawn if the shape has any."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, steady: bool = False) -> None:
+        self._steady = steady
         shape = Frame.of_all(as_surface(shape)).shape
         self._vertices, self._faces, self._paint = shape.vertices, shape.faces, shape.paint
 
@@ -49,7 +50,7 @@ class Stage:
 
     def _draw(self, camera: Array, size: int) -> tuple[Array, Array]:
         camera, vertices, faces = np.ascontiguousarray(camera, np.float64), self._vertices, self._faces
-        screen = raster.project(vertices, camera, size * _OVERSAMPLING, _FILL)
+        screen = raster.project(vertices, camera, size * _OVERSAMPLING, _FILL, self._steady)
         face_at, nearness = raster.rasterise(screen, faces, size * _OVERSAMPLING)
         brightness = raster.shade(vertices, faces, camera, face_at, _LIGHT)
         raster.darken_hollows(brightness, nearness, _HOLLOWS)

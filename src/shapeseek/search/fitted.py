@@ -1,7 +1,8 @@
 """Rankers fitted to an index, saved beside it and refreshed when it changes."""
 
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -27,13 +28,16 @@ _ADAPTED = "adapted-"
 class Fitted:
     """A ranker and the contents at its gallery's positions."""
 
+    method: str
     ranker: Ranker
     generation: str
     contents: Array
     drift: int = 0
     """Contents added or removed since the last fresh fit."""
     provisional: bool = False
-    """Patched while another process was writing; to be settled once it stops."""
+    """Patched while a writer was at work; to be settled once it stops."""
+    good_until: float = 0
+    """While a writer is at work, the time until which this may serve although items have changed."""
     allowed: dict[Filter, Array] = field(default_factory=dict)
 
     @cached_property
@@ -52,22 +56,36 @@ class Rankers:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._database = catalogue, catalogue.database
-        self._derived = Derived(catalogue.database.folder)
-        self._adaptations = Adaptations(catalogue.database)
+        self._derived, self._adaptations = Derived(self._database.folder), Adaptations(self._database)
         self._loaded: dict[str, Fitted] = {}
-        self._lock = threading.RLock()
+        self._locks: dict[str, threading.Lock] = {}
 
-    def get(self, method: str) -> Fitted:
+    def get(self, method: str, exact: bool = False) -> Fitted:
+        """Unless ``exact``, a large index that is being written may be served a little late."""
         generation, fitted = self._database.generation, self._loaded.get(method)
         if fitted and fitted.generation == generation and not fitted.provisional:
             return fitted
-        with self._lock:
-            return self._refreshed(method, generation, self._database.is_being_written)
+        with self._locks.setdefault(method, threading.Lock()):
+            fitted = self._newest(method, generation)
+            if not fitted or fitted.generation != generation or fitted.provisional:
+                in_flux = self._database.is_being_written()
+                recent = fitted and (
+                    fitted.generation == generation or (not exact and time.monotonic() < fitted.good_until)
+                )
+                if not (fitted and in_flux and recent):
+                    fitted = self._fit(method, generation, fitted, in_flux)
+            self._loaded[method] = fitted
+            return fitted
 
-    def settle(self, method: str) -> None:
-        """Bring a method up to date and save it. For the writer, at the end of its run."""
-        with self._lock:
-            self._refreshed(method, self._database.generation, lambda: False)
+    def settle(self, methods: Sequence[str]) -> None:
+        """Bring these methods and the adaptations up to date, and save them. For the writer."""
+        adapted, generation = list(self.adapted().values()), self._database.generation
+        self._derived.keep_only(_ADAPTED, adapted)
+        for method in [*methods, *adapted]:
+            with self._locks.setdefault(method, threading.Lock()):
+                fitted = self._newest(method, generation)
+                if not fitted or fitted.generation != generation or fitted.provisional:
+                    self._loaded[method] = self._fit(method, generation, fitted, False)
 
     def adapted(self) -> dict[tuple[str, str], str]:
         """The ranker's name for each (query's collection, gallery) that has an adaptation."""
@@ -79,13 +97,6 @@ class Rankers:
             )
         return names
 
-    def settle_usual(self) -> None:
-        """Settle what a search with no options can need."""
-        adapted = list(self.adapted().values())
-        self._derived.keep_only(_ADAPTED, adapted)
-        for method in ["default", *adapted]:
-            self.settle(method)
-
     def inputs(self, method: str, contents: Array) -> Sequence[Array]:
         """What a method ranks, for each content."""
         return StoredViews(self._catalogue, contents)
@@ -96,19 +107,13 @@ class Rankers:
         _, token, gallery = method.split("-")
         return AdaptedGallery(Adapter().restore(self._adaptations.state(token)), cast(Side, gallery))
 
-    def _refreshed(self, method: str, generation: str, in_flux: Callable[[], bool]) -> Fitted:
-        fitted = self._loaded.get(method)
-        if not fitted or fitted.generation != generation or fitted.provisional:
-            saved = self._load(method)
-            if saved and saved.generation == generation:
-                fitted = saved
-            else:
-                provisional = in_flux()
-                if not (provisional and fitted and fitted.generation == generation):
-                    fitted = self._fit(method, generation, fitted or saved, provisional)
-        assert fitted
-        self._loaded[method] = fitted
-        return fitted
+    def _newest(self, method: str, generation: str) -> Fitted | None:
+        """The saved ranker if it is current or the only one; else the one in memory."""
+        held = self._loaded.get(method)
+        if held and held.generation == generation and not held.provisional:
+            return held
+        saved = self._load(method)
+        return saved if saved and (saved.generation == generation or not held) else held
 
     def _load(self, method: str) -> Fitted | None:
         ranker = self._new(method)
@@ -116,25 +121,26 @@ class Rankers:
             return None
         generation, state = saved
         contents, drift = state.pop("contents"), int(state.pop("drift"))
-        return Fitted(ranker.restore(state), generation, contents, drift)
+        return Fitted(method, ranker.restore(state), generation, contents, drift)
 
     def _fit(self, method: str, generation: str, old: Fitted | None, provisional: bool) -> Fitted:
-        contents, ranker = self._catalogue.contents(), self._new(method)
-        fitted = None
+        started, contents, ranker = time.monotonic(), self._catalogue.contents(), self._new(method)
+        large, drift = len(contents) > _ALWAYS_REFIT_UP_TO, None
         if old and isinstance(ranker, InductiveRanker):
-            kept = np.flatnonzero(np.isin(old.contents, contents))
-            added = contents[old.positions(contents) < 0]
-            drift = old.drift + len(added) + len(old.contents) - len(kept)
-            large = len(contents) > _ALWAYS_REFIT_UP_TO
+            positions = old.positions(contents)
+            kept, added = np.sort(positions[positions >= 0]), contents[positions < 0]
+            changes = old.drift + len(added) + len(old.contents) - len(kept)
             # While files pour in, refit only each time that the index doubles.
             bearable = 0.5 if provisional else _REFIT_AFTER_DRIFT if large else 0
-            if len(kept) and drift <= bearable * len(contents):
+            if len(kept) and (changes <= bearable * len(contents) or (large and not ranker.learns)):
                 ranker.restore(old.ranker.state()).update(kept, self.inputs(method, added))
-                fitted = Fitted(ranker, generation, np.append(old.contents[kept], added), drift, provisional)
-        if fitted is None:
+                contents, drift = np.append(old.contents[kept], added), changes
+        if drift is None:
             ranker.fit(self.inputs(method, contents))
-            fitted = Fitted(ranker, generation, contents, 0, provisional)
+        good_until = started + 10 * (time.monotonic() - started) if large else 0
+        fitted = Fitted(method, ranker, generation, contents, drift or 0, provisional, good_until)
         if not provisional:
-            state = ranker.state() | {"contents": fitted.contents, "drift": np.array(fitted.drift)}
-            self._derived.save(method, generation, state)
+            self._derived.save(
+                method, generation, ranker.state() | {"contents": contents, "drift": np.array(fitted.drift)}
+            )
         return fitted

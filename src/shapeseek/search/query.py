@@ -1,13 +1,13 @@
-"""Whatever a user searches with, as view vectors."""
+"""Whatever a user searches with, as vectors."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from shapeseek.arrays import Array
+from shapeseek.arrays import Array, unit
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.records import Item
@@ -15,11 +15,21 @@ from shapeseek.store.records import Item
 if TYPE_CHECKING:
     from shapeseek.pipeline.describer import Describer
 
+Kind = Literal["shape", "photo", "sketch"]
+
+MAX_TEXT = 1000
+# More photos than this show an object from all round, and are searched as an indexed photo set is.
+_FEW_PHOTOS = 8
+
 
 @dataclass(frozen=True)
 class Query:
-    views: Array
+    """A query that has been read and encoded. `Index.prepare` makes one, to be searched many times."""
+
+    views: Array = field(default_factory=lambda: np.empty(0))
+    kind: Kind = "shape"
     signature: Array | None = None
+    thumbnail: bytes | None = None
     content: int | None = None
     """Set if the index holds these very bytes."""
     item: Item | None = None
@@ -27,6 +37,14 @@ class Query:
     path: str | None = None
     sides: tuple[str, ...] = ()
     """The collections that the query belongs to, which choose an adaptation."""
+    text: str = ""
+    words: Array | None = None
+    liked: tuple["Query", ...] = ()
+    disliked: tuple["Query", ...] = ()
+
+    @property
+    def is_refined(self) -> bool:
+        return self.words is not None or bool(self.liked or self.disliked)
 
 
 class QueryReader:
@@ -35,46 +53,72 @@ class QueryReader:
     def __init__(self, catalogue: Catalogue, describer: Callable[[], "Describer"]) -> None:
         self._catalogue, self._describer = catalogue, describer
 
-    def read(self, query: Any) -> Query:
+    def read(self, query: Any, sketch: bool | None = None) -> Query:
+        """``sketch`` says whether pictures are line drawings; None judges by their look."""
+        if query is None or isinstance(query, Query):
+            return query or Query()
         if isinstance(query, str | int | np.integer) and (found := self._catalogue.find(str(query))):
             return self.stored(*found)
         if isinstance(query, Item):
             return self.stored(*self._catalogue.get(query.id))
         if isinstance(query, str | os.PathLike):
-            return self._from_path(os.fspath(query))
+            return self._from_path(os.fspath(query), sketch)
         if hasattr(query, "vertices") or hasattr(query, "geometry"):
             return self._from_mesh(query)
         several = query if isinstance(query, list | tuple) else [query]
+        if len(several) and all(isinstance(each, Query) for each in several):
+            if len(several) > 1 and any(each.kind == "shape" for each in several):
+                raise UsageError("Search by one model, or by pictures of one object.")
+            return replace(several[0], views=np.vstack([each.views for each in several]))
         if len(several) and all(map(_is_picture, several)):
-            return self._from_pictures(several)
+            return self._from_pictures(several, sketch)
         return self._from_vectors(query)
+
+    def refine(self, query: Query, text: str | None, like: Sequence[str], unlike: Sequence[str]) -> Query:
+        """Add words, and the ids of results that were right or wrong."""
+        text = (text or "").strip()
+        if not (len(query.views) or text or like):
+            raise UsageError("Give a model, a picture, an id or some words to search for.")
+        if len(text) > MAX_TEXT:
+            raise UsageError(f"The text is longer than the limit of {MAX_TEXT:,} characters.")
+        if not (text or like or unlike):
+            return query
+        liked, disliked = (
+            tuple(self.stored(*self._catalogue.get(each)) for each in ids) for ids in (like, unlike)
+        )
+        words = self._describer().encode_words(text) if text else None
+        return replace(query, text=text, words=words, liked=liked, disliked=disliked)
 
     def stored(self, content: int, item: Item | None = None, path: str | None = None) -> Query:
         catalogue = self._catalogue
         owners = [item] if item else [owner for _, owner in catalogue.items(contents=[content])]
         sides = tuple(owner.collection for owner in [o for o in owners if o.path == path] or owners)
-        return Query(catalogue.views(content), catalogue.signature(content), content, item, path, sides)
+        signature, thumbnail = catalogue.signature(content), catalogue.thumbnail(content)
+        return Query(catalogue.views(content), "shape", signature, thumbnail, content, item, path, sides)
 
-    def _from_path(self, written: str) -> Query:
+    def _from_path(self, written: str, sketch: bool | None) -> Query:
         from shapeseek.pipeline.location import Location
         from shapeseek.sources import scan
 
         path = os.path.abspath(os.path.expanduser(written))
         if not written or not os.path.exists(path):
-            raise UsageError(f"{written!r} is neither a file, a folder nor the id of an item.")
+            hint = " For words, use --text." * (os.sep not in written and "." not in written)
+            raise UsageError(f"{written!r} is neither a file, a folder nor the id of an item.{hint}")
         found = scan(path).found
-        if os.path.isdir(path) and (len(found) != 1 or not found[0].pictures):
+        pictures = found[0].pictures if len(found) == 1 else ()
+        if os.path.isdir(path) and not pictures:
             raise UsageError(f"A folder is a query only if it holds the photos of one object: {path}")
         root, up = self._catalogue.place_of(path) or (os.path.dirname(path), "auto")
-        location = Location(path, root, found[0].pictures if found else (), up)
-        describer = self._describer()
+        location, describer = Location(path, root, pictures, up), self._describer()
         try:
             if (content := self._catalogue.content_of(describer.digest(location)[0])) is not None:
                 return self.stored(content, path=path)
+            if 0 < len(pictures) <= _FEW_PHOTOS:
+                return self._from_pictures(pictures, sketch)
             whole = describer.describe_query(location)
         except ReadError as error:
             raise ReadError(f"{path}: {error}") from None
-        return Query(whole.views, whole.signature, path=path)
+        return Query(whole.views, "shape", whole.signature, whole.thumbnail, path=path)
 
     def _from_mesh(self, mesh: Any) -> Query:
         from shapeseek.formats import Shape, checked
@@ -86,22 +130,36 @@ class QueryReader:
 
             mesh = from_trimesh(mesh, describer.recipe.colour)
         whole = describe_shape(checked(mesh), describer.recipe, describer.encode_in_parallel)
-        return Query(whole.views, whole.signature)
+        return Query(whole.views, "shape", whole.signature, whole.thumbnail)
 
-    def _from_pictures(self, pictures: Any) -> Query:
+    def _from_pictures(self, pictures: Sequence[Any], sketch: bool | None) -> Query:
         from PIL import Image
 
+        from shapeseek.encode.probes import probe
         from shapeseek.formats.picture import picture_pixels, read_picture
+        from shapeseek.formats.sketch import framed_sketch, is_sketch
         from shapeseek.pipeline.describe import describe_pictures
 
         describer = self._describer()
+        longest = 2 * describer.recipe.size
         pixels = [
-            describer.workers.call(read_picture, os.path.expanduser(picture))
+            describer.workers.call(read_picture, os.path.expanduser(picture), longest)
             if isinstance(picture, str | os.PathLike)
-            else picture_pixels(picture if isinstance(picture, Image.Image) else Image.fromarray(picture))
+            else picture_pixels(
+                picture if isinstance(picture, Image.Image) else Image.fromarray(picture), longest
+            )
             for picture in pictures
         ]
-        return Query(describe_pictures(pixels, describer.recipe, describer.encode_in_parallel).views)
+        if all(map(is_sketch, pixels)) if sketch is None else sketch:
+            drawn = describe_pictures(
+                list(map(framed_sketch, pixels)), describer.recipe, describer.encode_in_parallel
+            )
+            step = probe(describer.recipe.encoder, "sketch")
+            return Query(
+                drawn.views if step is None else unit(drawn.views - step), "sketch", thumbnail=drawn.thumbnail
+            )
+        seen = describe_pictures(pixels, describer.recipe, describer.encode_in_parallel)
+        return Query(seen.views, "photo" if len(pixels) <= _FEW_PHOTOS else "shape", thumbnail=seen.thumbnail)
 
     def _from_vectors(self, query: Any) -> Query:
         try:

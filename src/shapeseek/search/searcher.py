@@ -8,21 +8,13 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, top
 from shapeseek.search.fitted import Fitted, Rankers
+from shapeseek.search.hits import Hit
 from shapeseek.search.query import Query
+from shapeseek.search.scoring import Scorer
 from shapeseek.store.catalogue import Catalogue
-from shapeseek.store.records import Filter, Item
+from shapeseek.store.records import Filter
 
 _FILTERS_REMEMBERED = 32
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hit(Item):
-    """An item in a search's results."""
-
-    score: float
-    """Larger is closer. Scores compare within one search and one method."""
-    copy: bool = False
-    """Whether it is the query's own shape, in any pose and size."""
 
 
 @dataclass(frozen=True)
@@ -31,58 +23,65 @@ class Ranking:
 
     contents: Array
     scores: Array
-    copies: int
+    copies: int = 0
     """How many of the first are copies of the query."""
+    weak: bool = False
 
 
 class Searcher:
     """Ranks an index's items. Call it inside a transaction."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
-        self.rankers = Rankers(catalogue)
+    def __init__(self, catalogue: Catalogue, rankers: Rankers) -> None:
+        self._catalogue, self.rankers = catalogue, rankers
 
     def hits(self, query: Query, k: int, where: Filter, method: str) -> list[Hit]:
-        method = self.route(query, method, where.collection)
-        fitted = self.rankers.get(method)
-        ranking = self.rank(query, method, self._allowed(fitted, where), k + 1)
+        fitted = self.rankers.get(self.route(query, method, where.collection))
+        unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
+        ranking = self.rank(query, fitted, self._allowed(fitted, where), k + len(unwanted), judged=True)
         items = defaultdict(list)
         for content, item in self._catalogue.items(where, ranking.contents):
-            if query.item is None or item.id != query.item.id:
+            if item.id not in unwanted:
                 items[content].append(item)
-        hits = [
-            Hit(**vars(item), score=float(score), copy=place < ranking.copies)
-            for place, (content, score) in enumerate(zip(ranking.contents, ranking.scores, strict=True))
+        places = [
+            (place, item)
+            for place, content in enumerate(ranking.contents.tolist())
             for item in sorted(items[content], key=lambda item: item.location != query.path)
+        ][:k]
+        weak = ranking.weak and not any(place < ranking.copies for place, _ in places)
+        return [
+            Hit(**vars(item), score=float(ranking.scores[place]), copy=place < ranking.copies, weak=weak)
+            for place, item in places
         ]
-        return hits[:k]
 
     def route(self, query: Query, method: str, gallery: str | None) -> str:
         """The name of the ranker that serves a method for this query and gallery."""
-        adapted = self.rankers.adapted() if method == "default" and gallery else {}
-        return next(
-            (adapted[side, gallery] for side in query.sides if gallery and (side, gallery) in adapted), method
-        )
+        if method != "default" or gallery is None:
+            return method
+        adapted = self.rankers.adapted()
+        return next((adapted[side, gallery] for side in query.sides if (side, gallery) in adapted), method)
 
-    def rank(self, query: Query, method: str, among: Among, k: int) -> Ranking:
+    def rank(self, query: Query, fitted: Fitted, among: Among, k: int, judged: bool = False) -> Ranking:
         """The first k of the gallery positions ``among``, which must ascend."""
-        fitted = self.rankers.get(method)
+        same = fitted.positions(self._copies(query, fitted))
         contents = fitted.contents[among]
         if not len(contents):
-            return Ranking(contents, np.empty(0), 0)
-        member = None if query.content is None else int(fitted.positions([query.content])[0])
-        scores = fitted.ranker.similarity(query.views, among, None if member == -1 else member)
-
-        same = [] if query.content is None else [query.content]
-        if query.signature is not None and method != "cosine":
-            same += self._catalogue.with_signature(query.signature)
-        copies = _places(fitted.positions(list(dict.fromkeys(same))), among)
-        best = fitted.ranker.best_score
+            return Ranking(contents, np.empty(0))
+        scored = Scorer(self._catalogue, self.rankers, fitted, among).score(query, judged)
+        scores, copies = scored.scores, _places(same, among)
         rest = top(scores, k + len(copies))
-        places = np.append(copies, rest[~np.isin(rest, copies)])[:k]
-        ranked = np.minimum(scores[places], scores.max() if best is None else best)
-        ranked[: len(copies)] = scores.max() if best is None else best
-        return Ranking(contents[places], ranked, len(copies))
+        places = np.concatenate([copies, rest[~np.isin(rest, copies)]])[:k] if len(copies) else rest
+        best = scores.max() if fitted.ranker.best_score is None else fitted.ranker.best_score
+        ranked = scores[places] if query.is_refined else np.minimum(scores[places], best)
+        ranked[: len(copies)] = best
+        return Ranking(contents[places], ranked, len(copies), scored.weak)
+
+    def _copies(self, query: Query, fitted: Fitted) -> list[int]:
+        if query.is_refined:
+            return []
+        same = [] if query.content is None else [query.content]
+        if query.signature is not None and fitted.method != "cosine":
+            same += self._catalogue.with_signature(query.signature)
+        return list(dict.fromkeys(same))
 
     def _allowed(self, fitted: Fitted, where: Filter) -> Among:
         if where == Filter():
@@ -91,7 +90,8 @@ class Searcher:
         if allowed is None:
             if len(fitted.allowed) >= _FILTERS_REMEMBERED:
                 fitted.allowed.clear()
-            allowed = fitted.allowed[where] = np.sort(fitted.positions(self._catalogue.contents(where)))
+            positions = fitted.positions(self._catalogue.contents_unordered(where))
+            allowed = fitted.allowed[where] = np.unique(positions[positions >= 0])
         return allowed
 
 

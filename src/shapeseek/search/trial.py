@@ -12,6 +12,7 @@ from shapeseek.evaluate.evaluation import Evaluation
 from shapeseek.evaluate.labels import Labels
 from shapeseek.evaluate.run_files import read_matrix
 from shapeseek.evaluate.scores import Scores, score
+from shapeseek.search.fitted import Fitted
 from shapeseek.search.query import QueryReader
 from shapeseek.search.searcher import Searcher
 from shapeseek.store.records import Item
@@ -79,13 +80,14 @@ class Trial:
         by_id = np.argsort(self.gallery_ids)
         collections = {item.collection for _, item in self.gallery}
         gallery = collections.pop() if len(collections) == 1 else None
-        among: dict[str, Array] = {}
+        galleries: dict[str, tuple[Fitted, Array]] = {}
         for content, item in self.queries:
             query = self.reader.stored(content, item)
             route = self.searcher.route(query, method, gallery)
-            if route not in among:
-                among[route] = np.unique(self.searcher.rankers.get(route).positions(contents))
-            ranking = self.searcher.rank(query, route, among[route], len(contents))
+            if route not in galleries:
+                fitted = self.searcher.rankers.get(route, exact=True)
+                galleries[route] = fitted, np.unique(fitted.positions(contents))
+            ranking = self.searcher.rank(query, *galleries[route], len(contents))
             place[ranking.contents] = np.arange(len(ranking.contents))
             yield by_id[np.argsort(place[contents[by_id]], kind="stable")]
 

@@ -67,13 +67,31 @@ class Catalogue:
             return found
         raise UsageError(f"The index has no item with the id {item_id!r}.")
 
-    def contents(self, where: Filter = _EVERYTHING) -> Array:
+    def page(self, where: Filter, offset: int, count: int) -> list[Item]:
+        condition, parameters = _condition(where)
+        sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY id LIMIT ? OFFSET ?"
+        return [_item(row)[1] for row in self.database.rows(sql, *parameters, count, offset)]
+
+    def formats(self) -> list[str]:
+        return [
+            name
+            for (name,) in self.database.rows("SELECT DISTINCT format FROM items WHERE file > 0 ORDER BY 1")
+        ]
+
+    def contents(self, where: Filter = _EVERYTHING, limit: int = -1) -> Array:
         """The contents that items use, in an order set by their bytes and not by names or history."""
         condition, parameters = _condition(where)
-        sql = f"""SELECT key FROM contents WHERE EXISTS (
-            SELECT 1 FROM items LEFT JOIN files ON files.key = items.file
-            WHERE content = contents.key AND {condition}) ORDER BY digest, part"""
-        return np.fromiter((key for (key,) in self.database.rows(sql, *parameters)), np.int64)
+        files = "LEFT JOIN files ON files.key = items.file" if where.folder else ""
+        sql = f"""SELECT key FROM contents WHERE EXISTS (SELECT 1 FROM items {files}
+            WHERE content = contents.key AND {condition}) ORDER BY digest, part LIMIT ?"""
+        return np.fromiter((key for (key,) in self.database.rows(sql, *parameters, limit)), np.int64)
+
+    def contents_unordered(self, where: Filter) -> Array:
+        """As `contents` but with repeats, and several times quicker on a large index."""
+        condition, parameters = _condition(where)
+        tables = "items" if where == Filter(where.collection) else _ITEMS
+        sql = f"SELECT group_concat(content) FROM {tables} WHERE {condition.replace('+items', 'items')}"
+        return np.fromstring(self.database.value(sql, *parameters) or "", np.int64, sep=",")
 
     def content_of(self, digest: str) -> int | None:
         """The content of the whole file that has this digest."""
@@ -88,9 +106,14 @@ class Catalogue:
     def up_axis(self, collection: str) -> str:
         return self.database.setting(f"up {collection}") or "auto"
 
-    def views(self, content: int) -> Array:
-        sql = "SELECT count, vectors FROM views WHERE content = ?"
-        count, vectors = self.database.rows(sql, int(content)).fetchone()
+    def views(self, content: int, absent_as_zero: bool = False) -> Array:
+        """A ranker that is served late may still name a content that has gone; that is ``absent``."""
+        row = self.database.rows(
+            "SELECT count, vectors FROM views WHERE content = ?", int(content)
+        ).fetchone()
+        if row is None and absent_as_zero:
+            return np.zeros((1, self.dimensions() or 1), np.float32)
+        count, vectors = row
         return np.frombuffer(vectors, "<f4").reshape(count, -1)
 
     def dimensions(self) -> int | None:

@@ -52,7 +52,8 @@ CREATE TABLE files (
     UNIQUE (path, collection)
 );
 CREATE TABLE items (
-    id TEXT PRIMARY KEY,
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
     collection TEXT NOT NULL,
     content INTEGER NOT NULL REFERENCES contents,
     file INTEGER REFERENCES files ON DELETE CASCADE,
@@ -61,8 +62,10 @@ CREATE TABLE items (
     format TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX items_by_content ON items (content);
-CREATE INDEX items_by_collection ON items (collection);
+CREATE INDEX items_by_collection ON items (collection, content);
 CREATE INDEX items_by_file ON items (file, member) WHERE file IS NOT NULL;
+CREATE VIRTUAL TABLE names USING fts5 (words, tokenize = 'porter unicode61');
+CREATE TRIGGER forget_names AFTER DELETE ON items BEGIN DELETE FROM names WHERE rowid = old.number; END;
 CREATE TABLE failures (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     member TEXT NOT NULL,
@@ -102,6 +105,7 @@ class Database:
         if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(self.folder / "index.sqlite", timeout=60, isolation_level=None)
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA recursive_triggers = ON")  # so that REPLACE fires them too
             # With a write-ahead log this survives a kill; a power cut can undo only whole commits.
             connection.execute("PRAGMA synchronous = NORMAL")
             self._local.connection = connection

@@ -11,6 +11,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.store.database import Database
+from shapeseek.store.names import words_in
 from shapeseek.store.records import Description
 
 
@@ -87,9 +88,13 @@ class Ledger:
         """
         database = self._database
         with database.transaction(write=True):
-            collection, path = database.rows(
-                "SELECT collection, path FROM files WHERE key = ?", file
+            collection, path, root = database.rows(
+                "SELECT collection, path, root FROM files WHERE key = ?", file
             ).fetchone()
+            # The folders above the source are the same for everything, and say nothing about it.
+            named = os.path.splitext(
+                f"{os.fsdecode(path[len(root) :] or os.path.basename(path))}/{member}".rstrip("/")
+            )[0]
             contents = dict(database.rows("SELECT part, key FROM contents WHERE digest = ?", digest))
             before = self._take_items(file, member)
             change = "unchanged" if before.get(0, (0, 0))[1] == contents[0] else "updated"
@@ -103,7 +108,17 @@ class Ledger:
                     else self._new_id(repr((collection, path, member, part)))
                 )
                 values = item_id, collection, content, file, member, part, kind
-                database.rows("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?, ?)", *values)
+                number = database.rows(
+                    "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *values
+                ).lastrowid
+                part_name = database.value(
+                    "SELECT json_extract(facts, '$.part_name') FROM contents WHERE key = ?", content
+                )
+                database.rows(
+                    "INSERT INTO names (rowid, words) VALUES (?, ?)",
+                    number,
+                    " ".join(words_in(f"{named} {part_name or ''}")),
+                )
             if change != "unchanged":
                 database.mark_changed()
             return change

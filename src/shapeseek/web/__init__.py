@@ -1,0 +1,1 @@
+"""The web app: a JSON API over `Index`, and one page that uses it."""

@@ -1,0 +1,58 @@
+"""Uploaded queries. Only their vectors and a thumbnail are kept, in memory; the files are deleted at once."""
+
+import secrets
+import tempfile
+from collections import OrderedDict
+from pathlib import Path
+
+from fastapi import HTTPException, Request
+from starlette.concurrency import run_in_threadpool
+
+from shapeseek.errors import ReadError
+from shapeseek.formats.kinds import PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
+from shapeseek.index import Index, Query
+
+MAX_UPLOAD_BYTES = 512 * 2**20
+MAX_AT_ONCE = 32
+_KEPT = 1000
+
+
+class Uploads:
+    def __init__(self, index: Index) -> None:
+        self._index, self._under_way = index, 0
+        self._queries: OrderedDict[str, Query] = OrderedDict()
+
+    def __getitem__(self, token: str) -> Query:
+        if token not in self._queries:
+            raise HTTPException(404, "This upload is no longer held. Add the file again.")
+        return self._queries[token]
+
+    async def receive(self, request: Request, name: str, sketch: bool | None) -> str:
+        """Read the request's body as a file of this name, in a worker process. Returns its token."""
+        suffix = suffix_of(name)
+        if suffix not in SHAPE_SUFFIXES | PICTURE_SUFFIXES:
+            raise HTTPException(415, f"{name} is not a model or a picture in a known format.")
+        too_large = HTTPException(413, f"An upload may be at most {MAX_UPLOAD_BYTES // 2**20} MiB.")
+        if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
+            raise too_large
+        if self._under_way >= MAX_AT_ONCE:
+            raise HTTPException(429, "Too many uploads at once. Try again shortly.", {"Retry-After": "2"})
+        self._under_way += 1
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, "upload" + suffix)
+                with path.open("wb") as file:
+                    async for chunk in request.stream():
+                        if file.tell() + len(chunk) > MAX_UPLOAD_BYTES:
+                            raise too_large
+                        file.write(chunk)
+                try:
+                    query = await run_in_threadpool(self._index.prepare, path, sketch)
+                except ReadError as error:
+                    raise ReadError(str(error).replace(str(path), name)) from None
+        finally:
+            self._under_way -= 1
+        self._queries[token := secrets.token_hex(8)] = query
+        if len(self._queries) > _KEPT:
+            self._queries.popitem(last=False)
+        return token
