@@ -26,7 +26,9 @@ def main(data, work, peer_python=None):
             shutil.rmtree(work / name, ignore_errors=True)
             finished = shapeseek("index", source, "--preset", preset, "--index", work / name, memory=True)
         methods = "--method", "default", "--method", "cosine"
-        scores = shapeseek("evaluate", "--labels", models / "train.cla", *methods, "--json", "--index", work / name).json
+        scores = shapeseek(
+            "evaluate", "--labels", models / "train.cla", *methods, "--json", "--index", work / name
+        ).json
         rows[preset] = finished, scores["default"], scores["cosine"]
         print(f"{preset} took {finished.seconds:.0f} s", file=sys.stderr)
 
@@ -34,13 +36,18 @@ def main(data, work, peer_python=None):
     run(*peer, few, work / "peer.npz")
     finished, result = run(*peer, models, work / "peer.npz", memory=True), np.load(work / "peer.npz")
     classes, vectors = dict(read_cla(models / "train.cla")), unit(result["vectors"])
-    scores = score_similarity(vectors @ vectors.T, [classes[Path(path).stem[1:]] for path in result["paths"]]).micro
+    scores = score_similarity(
+        vectors @ vectors.T, [classes[Path(path).stem[1:]] for path in result["paths"]]
+    ).micro
     rows["peer"] = finished, scores, scores
 
     print("| | models a second | against the peer | peak MB | NN | FT | FT by plain cosine |\n|" + "---|" * 7)
     for name, (finished, scores, plain) in rows.items():
         speed = f"{len(vectors) / finished.seconds:.1f} | {rows['peer'][0].seconds / finished.seconds:.1f}x"
-        print(f"| {name} | {speed} | {finished.megabytes:.0f} | {scores['NN']:.3f} | {scores['FT']:.3f} | {plain['FT']:.3f} |")
+        print(
+            f"| {name} | {speed} | {finished.megabytes:.0f} | {scores['NN']:.3f} | {scores['FT']:.3f} |"
+            f" {plain['FT']:.3f} |"
+        )
 
 
 if __name__ == "__main__":

@@ -106,3 +106,11 @@ def assembly(tmp_path_factory):
     writer.Write(str(path))
     assert b"INCH" in path.read_bytes()
     return path
+
+
+@pytest.fixture(scope="session")
+def with_words(shapes, tmp_path_factory):
+    """`shapes` under the default preset. Tests must not change it."""
+    with Index(tmp_path_factory.mktemp("words")) as index:
+        index.add(shapes)
+        yield index

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shapeseek.cli import duplicates, evaluating, indexing, learning, searching
+from shapeseek.cli import duplicates, evaluating, indexing, learning, reproducing, searching
 from shapeseek.errors import ShapeseekError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     duplicates.duplicates,
     indexing.status,
     indexing.remove,
+    indexing.merge,
     indexing.extract,
     indexing.export,
     evaluating.evaluate,
@@ -31,6 +32,7 @@ for command in (
     learning.train,
 ):
     app.command()(command)
+app.add_typer(reproducing.app, name="reproduce")
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ def index(
     collection: Annotated[str, Option(metavar="NAME", help="The collection to put them in.")] = "default",
     preset: Preset = None,
     encoder: Annotated[
-        Path | None, Option(metavar="FILE", help="For a new index: your own ONNX image encoder.")
+        str | None, Option(metavar="FILE", help="For a new index: your own ONNX image encoder, or resnet18.")
     ] = None,
     photos: Annotated[bool, Option("--photos", help="Read folders of pictures, even beside models.")] = False,
     colour: Annotated[
@@ -35,6 +35,15 @@ def index(
     up: Annotated[
         str | None, Option(metavar="AXIS", help="The collection's up axis, such as y or z. Default: auto.")
     ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="PATTERN", help="Pass over names like this; may be repeated.")
+    ] = None,
+    device: Annotated[
+        str, Option(metavar="NAME", help="cpu, cuda, mps or auto. A GPU needs the torch extra.")
+    ] = "cpu",
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the work.")
+    ] = None,
     retry: Annotated[
         bool, Option("--retry", help="Read files again that failed; with no SOURCE, just those.")
     ] = False,
@@ -46,12 +55,21 @@ def index(
 
     if not sources and not retry:
         raise BadParameter("name the files or folders to index, or pass --retry")
-    with Index(folder, preset=preset, encoder=encoder, cameras=cameras, colour=colour or None) as opened:
+    with Index(
+        folder, preset=preset, encoder=encoder, cameras=cameras, colour=colour or None, device=device
+    ) as opened:
         try:
             with progress_bar("Indexing") as progress:
                 if sources:
                     report = opened.add(
-                        *sources, collection=collection, photos=photos, up=up, retry=retry, progress=progress
+                        *sources,
+                        collection=collection,
+                        photos=photos,
+                        up=up,
+                        ignore=ignore or (),
+                        retry=retry,
+                        scheduler=scheduler,
+                        progress=progress,
                     )
                 else:
                     report = opened.retry(progress)
@@ -117,6 +135,17 @@ def remove(
 ) -> None:
     """Forget items. Your files are never touched."""
     print(f"Removed {existing_index(folder).remove(*targets or (), collection=collection):,} items.")
+
+
+def merge(
+    others: Annotated[list[Path], Argument(metavar="INDEX...", help="Indexes of the same recipe.")],
+    folder: IndexFolder = None,
+) -> None:
+    """Take in the items of other indexes."""
+    from shapeseek.index import Index
+
+    with Index(folder) as opened:
+        print(f"{opened.merge(*others):,} new items. The index holds {len(opened):,}.")
 
 
 def extract(

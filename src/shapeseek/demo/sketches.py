@@ -10,7 +10,7 @@ from shapeseek.arrays import Array
 def smooth_noise(random: np.random.Generator, cells: int, size: int) -> Array:
     """(size, size, 3) smooth colours from 0 to 1."""
     coarse = Image.fromarray(random.integers(256, size=(cells, cells, 3), dtype=np.uint8))
-    return np.asarray(coarse.resize((size, size), Image.Resampling.BICUBIC)) / 255
+    return np.asarray(coarse.resize((size, size), Image.Resampling.BICUBIC)) / 255  # type: ignore[no-any-return]
 
 
 def as_sketch(image: Array, depth: Array, random: np.random.Generator) -> Array:

@@ -80,7 +80,7 @@ class Finder:
     ) -> list[dict[int, Match | None]]:
         clusters, free, tree = [], np.ones(len(keys), bool), KDTree(signatures)
         for leader in sorted(
-            range(len(keys)), key=lambda i: (places[keys[i]].part > 0, places[keys[i]].name)
+            range(len(keys)), key=lambda i: (places[int(keys[i])].part > 0, places[int(keys[i])].name)
         ):
             if not free[leader]:
                 continue

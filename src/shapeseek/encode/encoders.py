@@ -1,15 +1,21 @@
 """Encoders: pictures in, unit vectors out."""
 
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from shapeseek.arrays import Array, unit
+from shapeseek.encode.devices import torch_device
 from shapeseek.encode.hub import Checkpoint, cached_graph
+from shapeseek.encode.onnx_file import OnnxEncoder
 from shapeseek.encode.patches import as_tokens
-from shapeseek.encode.recipes import WEIGHTS
+from shapeseek.encode.recipes import OWN_FILE, WEIGHTS, Recipe
 from shapeseek.encode.runtime import open_session
+from shapeseek.errors import UsageError
+from shapeseek.extras import is_installed
 
 # Raise this when the graphs change, so that cached ones are built again.
 _GRAPH_REVISION = 1
@@ -48,19 +54,62 @@ NETWORKS = {
 }
 
 
-def open_network(checkpoint: Checkpoint, architecture: str, precision: str, *grid: int) -> Any:
-    """A session for one of the graphs in `networks`, which is built and cached on first use."""
+RESNET18 = Checkpoint("microsoft/resnet-18", WEIGHTS["resnet18"])
+
+
+def graph_file(checkpoint: Checkpoint, architecture: str, *arguments: int) -> Path:
+    """One of the graphs in `networks`, which is built and cached on first use."""
 
     def build() -> bytes:
         weights = checkpoint.file()
         from shapeseek.encode import networks
 
-        return getattr(networks, architecture)(weights, *grid, precision == "int8")  # type: ignore[no-any-return]
+        return getattr(networks, architecture)(weights, *arguments)  # type: ignore[no-any-return]
 
-    name = "-".join(
-        map(str, [architecture, checkpoint.revision[:8], *grid, precision, f"v{_GRAPH_REVISION}"])
+    parts = architecture, checkpoint.revision[:8], *map(int, arguments), f"v{_GRAPH_REVISION}"
+    return cached_graph("-".join(map(str, parts)), build)
+
+
+def open_network(checkpoint: Checkpoint, architecture: str, precision: str, *grid: int) -> Any:
+    """A transformer's session. Where 8-bit products would come out wrong, it runs in float32."""
+    return open_session(
+        graph_file(checkpoint, architecture, *grid, precision == "int8" and integers_are_exact())
     )
-    return open_session(cached_graph(name, build))
+
+
+@cache
+def integers_are_exact() -> bool:
+    """Try the largest 8-bit product that the graphs can hold on this processor. Some saturate."""
+
+    def build() -> bytes:
+        from shapeseek.encode.graph import Graph
+
+        graph = Graph(quantised=True)
+        return graph.serialise(
+            graph.linear_of_spiky(graph.input("x", [8, 768]), np.ones((768, 64)), np.zeros(64))
+        )
+
+    session = open_session(cached_graph(f"integer-check-v{_GRAPH_REVISION}", build))
+    return bool(np.allclose(session.run(None, {"x": np.ones((8, 768), np.float32)})[0], 768, rtol=1e-4))
+
+
+def open_encoder(recipe: Recipe, own_file: Path, device: str = "cpu") -> Encoder:
+    if device == "auto" and (
+        recipe.encoder not in NETWORKS or not is_installed("torch") or torch_device(device).type == "cpu"
+    ):
+        device = "cpu"
+    if recipe.encoder not in NETWORKS:
+        if device != "cpu":
+            raise UsageError(
+                "Only the presets run on another device; ONNX files and resnet18 run on the CPU."
+            )
+        return OnnxEncoder(own_file if recipe.encoder == OWN_FILE else graph_file(RESNET18, "resnet18"))
+    if device == "cpu":
+        return TransformerEncoder(recipe.encoder, recipe.size, recipe.merge, recipe.precision)
+    chosen = torch_device(device.removeprefix("torch-"))
+    from shapeseek.encode.torch_encoder import TorchEncoder
+
+    return TorchEncoder(NETWORKS[recipe.encoder], recipe.merge, chosen)
 
 
 class TransformerEncoder:

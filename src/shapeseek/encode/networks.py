@@ -1,9 +1,10 @@
-"""DINOv2 and SigLIP's two towers as ONNX graphs, built from the hub's safetensors.
+"""DINOv2, SigLIP's two towers and ResNet-18 as ONNX graphs, built from the hub's safetensors.
 
-The image networks take one picture as tokens (see `patches`): ``pixels`` (tokens, 3 * patch * patch)
+The image transformers take one picture as tokens (see `patches`): ``pixels`` (tokens, 3 * patch * patch)
 from 0 to 255, and ``cells`` (tokens, grid cells), which marks the cells that each token stands for.
 """
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +115,28 @@ def siglip_text(file: Path, quantised: bool) -> bytes:
     return graph.serialise(
         graph.linear(pooled, *after_norm(weights.layer("final_layer_norm"), weights.layer("head")))
     )
+
+
+def resnet18(file: Path) -> bytes:
+    """The pooled last feature map, for normalised (batch, 3, 224, 224) pictures. Always float32."""
+    weights, graph = _Weights(file, "resnet."), Graph(quantised=False)
+
+    def convolve(x: str, name: str, stride: int = 1) -> str:
+        kernel, norm = weights[f"{name}.convolution.weight"], f"{name}.normalization"
+        x = graph.op("Conv", x, kernel, strides=[stride] * 2, pads=[kernel.shape[2] // 2] * 4)
+        return graph.op(
+            "BatchNormalization",
+            x,
+            *(weights[f"{norm}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")),
+        )
+
+    x = graph.op("Relu", convolve(graph.input("pixels", ["batch", 3, 224, 224]), "embedder.embedder", 2))
+    x = graph.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for stage, layer in product(range(4), range(2)):
+        at, stride = f"encoder.stages.{stage}.layers.{layer}", 2 if stage and not layer else 1
+        change = convolve(graph.op("Relu", convolve(x, f"{at}.layer.0", stride)), f"{at}.layer.1")
+        x = graph.op("Relu", graph.op("Add", change, convolve(x, f"{at}.shortcut", 2) if stride == 2 else x))
+    return graph.serialise(graph.op("Flatten", graph.op("GlobalAveragePool", x)))
 
 
 def _siglip_blocks(graph: Graph, weights: _Weights, stream: str, key_bias: str, heads: int) -> str:

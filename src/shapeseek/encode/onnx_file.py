@@ -25,7 +25,7 @@ class OnnxEncoder:
             raise EncoderError(f"{file} must have one float32 input of shape (batch, 3, size, size).")
         self._input, side = inputs[0].name, inputs[0].shape[-1]
         outputs = self._session.get_outputs()
-        self._output = next((each for each in outputs if len(each.shape) == 2), outputs[0]).name
+        self._output = next((each for each in outputs if len(each.shape or ()) == 2), outputs[0]).name
         self._mean = np.array(notes["mean"].split() if "mean" in notes else IMAGENET_MEAN, np.float32)
         self._std = np.array(notes["std"].split() if "std" in notes else IMAGENET_STD, np.float32)
         self.size: int = side if isinstance(side, int) else 224

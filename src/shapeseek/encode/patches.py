@@ -5,23 +5,28 @@ import numpy as np
 from shapeseek.arrays import Array
 
 
-def as_tokens(image: Array, patch: int, merge: int, sinks: tuple[int, ...] = ()) -> dict[str, Array]:
-    """The network's inputs for a square (size, size, 3) uint8 picture.
+def merged_cells(image: Array, patch: int, merge: int, sinks: tuple[int, ...] = ()) -> tuple[Array, Array]:
+    """The patches of a square (size, size, 3) uint8 picture, and a label that merged ones share.
 
-    Pure white patches within each ``merge`` x ``merge`` block of the grid become one token, at
-    their mean position and with their joint weight in attention. 1 merges nothing. The cells in
-    ``sinks`` always stay single: the network keeps its attention sinks there and fails without them.
+    Pure white patches merge within each ``merge`` x ``merge`` block of the grid; 1 merges nothing. The
+    cells in ``sinks`` stay single: the network keeps its attention sinks there and fails without them.
     """
     grid = len(image) // patch
     patches = image.reshape(grid, patch, grid, patch, 3).swapaxes(1, 2).reshape(grid * grid, -1)
-    cell = np.arange(grid * grid)
     blocks = -(-grid // merge)
     band = np.arange(grid) * blocks // grid
-    block = (band[:, None] * blocks + band).ravel()
     empty = patches.min(axis=1) == 255
     empty[list(sinks)] = False
-    group = np.where(empty, grid * grid + block, cell)
-    _, first, token = np.unique(group, return_index=True, return_inverse=True)
-    cells = np.zeros((len(first), grid * grid), np.float32)
-    cells[token, cell] = 1
-    return {"pixels": patches[first].astype(np.float32), "cells": cells}
+    return patches, np.where(
+        empty, grid * grid + (band[:, None] * blocks + band).ravel(), np.arange(grid * grid)
+    )
+
+
+def as_tokens(image: Array, patch: int, merge: int, sinks: tuple[int, ...] = ()) -> dict[str, Array]:
+    """A network's inputs. A merged token has its cells' mean position and their joint weight in attention."""
+    patches, labels = merged_cells(image, patch, merge, sinks)
+    distinct, first = np.unique(labels, return_index=True)
+    return {
+        "pixels": patches[first].astype(np.float32),
+        "cells": (distinct[:, None] == labels).astype(np.float32),
+    }

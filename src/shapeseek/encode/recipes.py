@@ -55,6 +55,7 @@ class Recipe:
 WEIGHTS = {
     "dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "siglip": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    "resnet18": "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
 }
 
 PRESETS = {
@@ -62,6 +63,10 @@ PRESETS = {
     "default": Recipe("siglip", WEIGHTS["siglip"]),
     "accurate": Recipe("siglip", WEIGHTS["siglip"], cameras="tiers", merge=2, poses=4),
 }
+
+
+RESNET = Recipe("resnet18", WEIGHTS["resnet18"], "float32", "ring12", merge=1, poses=1)
+"""An ImageNet CNN, for comparison with the papers."""
 
 
 def choose_recipe(recorded: Recipe | None, preset: str | Recipe | None, **changes: Any) -> Recipe:

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from shapeseek.arrays import Array, unit
+from shapeseek.baselines import hfa, mstm
 from shapeseek.errors import UsageError
 from shapeseek.evaluate.scores import Scores, judge, score
 from shapeseek.rank.adapter import AdaptedGallery, Adapter
@@ -62,6 +63,10 @@ def without_labels(ranker: Callable[[], Ranker]) -> CrossMethod:
     """Any unsupervised method, fitted to both sides together."""
 
     def method(source: list[Array], labels: Array, target: list[Array]) -> Array:
+        if getattr(getattr(ranker(), "initial", None), "needs", None):
+            raise UsageError(
+                "A method that ranks geometry or pictures can seed FLGE only within one collection."
+            )
         fitted, gallery = ranker().fit(source + target), np.arange(len(source))
         return np.array([fitted.similarity(views, gallery, i) for i, views in enumerate(target, len(source))])
 
@@ -94,8 +99,14 @@ CROSS_METHODS: dict[str, CrossMethod] = {
     "adapt-unlabelled": lambda source, labels, target: adapted(source, None, target),
     "jgsa": plain_jgsa,
     "predicted-class": by_predicted_class,
+    "hfa": hfa.across,
+    "hfa+flge": hfa.seeding_flge,
+    "mstm": mstm.across,
 }
-SWEEPS: dict[str, list[float]] = {"beta": [1e-4, 1e-2, 0.1, 1, 10, 100, 1e4], "k": [5, 10, 20, 40, 80, 140]}
+SWEEPS: dict[str, list[float]] = {
+    "beta": [1e-4, 1e-2, 0.1, 1, 10, 100, 1e4],
+    "k": [5, 10, 20, 40, 80, 140, 380],
+}
 
 
 def sweep(

@@ -89,7 +89,7 @@ def _colours(table: dict[str, _Column]) -> Array | None:
     for names in ("red green blue".split(), "diffuse_red diffuse_green diffuse_blue".split()):
         if all(name in table and table[name].lengths is None for name in names):
             white = {"f4": 1, "f8": 1, "u2": 65535}.get(table[names[0]].kind, 255)
-            return np.column_stack([table[name].values for name in names]) / white
+            return np.asarray(np.column_stack([table[name].values for name in names]) / white)
     return None
 
 

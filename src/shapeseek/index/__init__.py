@@ -14,5 +14,5 @@ class Index(Upkeep, Searching, Browsing, Research):
 
     The folder defaults to ``SHAPESEEK_INDEX``, else to the user's data folder. It is created unless
     ``create`` is false. ``preset`` or ``encoder`` (an ONNX file), ``cameras`` and ``colour`` choose
-    the recipe of a new index.
+    the recipe of a new index. ``device`` is ``cpu``, ``cuda``, ``mps`` or ``auto``.
     """

@@ -95,9 +95,8 @@ class Browsing(Core):
             shown = dict(self._catalogue.items(where, contents))
             ranker: Any = self._rankers.get("default").ranker
             points = ranker.transform([self._catalogue.views(content) for content in shown])
-        return [
-            (item, *cell) for item, cell in zip(shown.values(), grid_layout(points).tolist(), strict=True)
-        ]
+        cells = grid_layout(points).tolist()
+        return [(item, column, row) for item, (column, row) in zip(shown.values(), cells, strict=True)]
 
     def original(self, item_id: str) -> bytes:
         """The bytes of an item's file, from inside its archive if need be."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import platformdirs
 
-from shapeseek.encode.recipes import Recipe, choose_recipe
+from shapeseek.encode.recipes import RESNET, Recipe, choose_recipe
 from shapeseek.errors import UsageError
 from shapeseek.index.arguments import PathLike, absolute
 from shapeseek.search.fitted import Rankers
@@ -23,7 +23,7 @@ from shapeseek.store.records import Filter
 if TYPE_CHECKING:
     from shapeseek.pipeline.describer import Describer
 
-_OWN_ENCODER = "encoder.onnx"
+OWN_ENCODER = "encoder.onnx"
 
 
 class Core:
@@ -35,6 +35,7 @@ class Core:
         encoder: PathLike | None = None,
         cameras: str | None = None,
         colour: bool | None = None,
+        device: str = "cpu",
         create: bool = True,
     ) -> None:
         chosen = (
@@ -46,7 +47,7 @@ class Core:
         self._database = Database(self.folder)
         self._catalogue, self._ledger = Catalogue(self._database), Ledger(self._database)
         self._adaptations = Adaptations(self._database)
-        self._rankers = Rankers(self._catalogue)
+        self._rankers = Rankers(self._catalogue, self._describer)
         self._searcher = Searcher(self._catalogue, self._rankers)
         self._reader = QueryReader(self._catalogue, self._describer)
         self._wishes: dict[str, Any] = {"preset": preset, "cameras": cameras, "colour": colour}
@@ -56,7 +57,10 @@ class Core:
 
             if preset is not None:
                 raise UsageError("Choose a preset or an encoder file, not both.")
-            self._wishes["preset"], self._own_model = recipe_for(Path(absolute(encoder)))
+            self._wishes["preset"], self._own_model = (
+                (RESNET, None) if encoder == RESNET.encoder else recipe_for(Path(absolute(encoder)))
+            )
+        self._device = device
         self._loaded: Describer | None = None
         self._lock = threading.Lock()
         if cameras is not None:
@@ -101,7 +105,7 @@ class Core:
             if self._own_model:
                 from shapeseek.encode.hub import write_whole
 
-                write_whole(self.folder / _OWN_ENCODER, self._own_model)
+                write_whole(self.folder / OWN_ENCODER, self._own_model)
             self._database.set_setting("recipe", recipe.to_json())
 
     def _describer(self) -> "Describer":
@@ -109,7 +113,7 @@ class Core:
 
         with self._lock:
             if self._loaded is None or self._loaded.recipe != self.recipe:
-                self._loaded = Describer(self.recipe, self.folder / _OWN_ENCODER)
+                self._loaded = Describer(self.recipe, self.folder / OWN_ENCODER, self._device)
             return self._loaded
 
     def _release(self) -> None:
@@ -125,6 +129,7 @@ class Core:
             count = self._catalogue.count()
             if count:
                 self._rankers.settle(["default", "cosine"])
+                self._searcher.narrower.settle()
         self._database.set_setting("learned at", str(count))
 
     def _filter(

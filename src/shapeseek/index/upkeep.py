@@ -1,15 +1,19 @@
 """Changing what an index holds."""
 
+import contextlib
 import os
 import time
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-from shapeseek.encode.recipes import READY_MADE, Recipe
+from shapeseek.encode.recipes import OWN_FILE, READY_MADE, Recipe
 from shapeseek.errors import UsageError
 from shapeseek.index.arguments import PathLike, absolute, check_name, checked_up, no_progress
-from shapeseek.index.core import Core
+from shapeseek.index.core import OWN_ENCODER, Core
 from shapeseek.pipeline.report import Progress, Report
+
+if TYPE_CHECKING:
+    from shapeseek.pipeline.describer import Describer
 
 
 class Upkeep(Core):
@@ -19,13 +23,16 @@ class Upkeep(Core):
         collection: str = "default",
         photos: bool = False,
         up: str | None = None,
+        ignore: Sequence[str] = (),
         retry: bool = False,
+        scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> Report:
         """Index files and folders, or bring them up to date. A bad file is reported, not raised.
 
         ``photos`` reads the pictures and not the models. ``up`` names the collection's up axis, and
-        is remembered. ``retry`` reads files again that failed before.
+        is remembered. ``ignore`` holds patterns of file and folder names to pass over. ``retry`` reads
+        files again that failed before. ``scheduler`` is the address of a Dask cluster to do the work.
         """
         from shapeseek.pipeline.indexer import Indexer
         from shapeseek.sources import scan
@@ -40,13 +47,14 @@ class Upkeep(Core):
             if up is not None:
                 self._database.set_setting(f"up {collection}", up)
             self._record(self.recipe)
-            scans = [scan(path, photos, skip=str(self.folder)) for path in paths]
-            indexer = Indexer(self._catalogue, self._describer, collection)
-            try:
-                report = indexer.run(scans, retry, progress or no_progress)
-            except BaseException:
-                self._release()
-                raise
+            scans = [
+                scan(path, photos, str(self.folder), [ignore] if isinstance(ignore, str) else ignore)
+                for path in paths
+            ]
+            with self._describing(scheduler) as describer:
+                report = Indexer(self._catalogue, describer, collection).run(
+                    scans, retry, progress or no_progress
+                )
             self._learn()
         report.seconds = time.perf_counter() - started
         return report
@@ -87,6 +95,50 @@ class Upkeep(Core):
             # Learning after each of many small batches would be quadratic; the next search does the rest.
             if len(self) > 1.1 * int(self._database.setting("learned at") or 0):
                 self._learn()
+
+    def merge(self, *folders: PathLike) -> int:
+        """Take in the items of other indexes of the same recipe, without encoding. Returns how many are new.
+
+        The others are only read. Their adaptations are not copied.
+        """
+        from shapeseek.store.merge import merge
+
+        before = len(self)
+        with self._database.sole_writer():
+            with self._database.transaction(write=True):
+                for folder in folders:
+                    with Core(folder, create=False) as other, other._database.transaction():
+                        if not (recipe := other._recorded_recipe()) or other.folder.samefile(self.folder):
+                            continue
+                        ours = self._recorded_recipe(), self._catalogue.dimensions()
+                        if ours[0] and ours != (recipe, other._catalogue.dimensions()):
+                            raise UsageError(
+                                f"{other.folder} has another recipe ({recipe.name}), so its vectors do"
+                                " not compare."
+                            )
+                        if recipe.encoder == OWN_FILE:
+                            self._own_model = (other.folder / OWN_ENCODER).read_bytes()
+                        self._record(recipe)
+                        merge(self._catalogue, other._catalogue)
+            self._learn()
+        return len(self) - before
+
+    @contextlib.contextmanager
+    def _describing(self, scheduler: str | None) -> "Iterator[Callable[[], Describer]]":
+        """Who does a run's work. If the run is stopped, so is the work that is under way."""
+        if scheduler is None:
+            try:
+                yield self._describer
+            except BaseException:
+                self._release()
+                raise
+            return
+        from shapeseek.pipeline.cluster import ClusterDescriber
+
+        with contextlib.closing(
+            ClusterDescriber(self.recipe, self.folder / OWN_ENCODER, self._device, scheduler)
+        ) as remote:
+            yield lambda: remote
 
     def remove(self, *targets: PathLike, collection: str | None = None) -> int:
         """Forget items by id, or by the file or folder they came from. Files are never touched.

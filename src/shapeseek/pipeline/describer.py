@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.encode.encoders import Encoder, TransformerEncoder
-from shapeseek.encode.onnx_file import OnnxEncoder
-from shapeseek.encode.recipes import OWN_FILE, READY_MADE, Recipe
+from shapeseek.encode.encoders import Encoder, open_encoder
+from shapeseek.encode.recipes import READY_MADE, Recipe
 from shapeseek.errors import UsageError
 from shapeseek.formats.kinds import CAD_SUFFIXES
 from shapeseek.pipeline.describe import describe, rehearse
@@ -29,14 +28,15 @@ _PROMPTS = ("{}", "a 3d model of a {}")
 class Describer:
     """Holds one recipe's encoder and the workers that read for it. Threads may share it."""
 
-    def __init__(self, recipe: Recipe, own_file: Path) -> None:
+    def __init__(self, recipe: Recipe, own_file: Path, device: str = "cpu") -> None:
         if recipe.encoder == READY_MADE:
             raise UsageError(
                 "This index holds ready-made vectors and has no encoder for files or pictures."
                 " Search it by id or by vector, and index files in another folder."
             )
-        self.recipe, self._own_file = recipe, own_file
-        self.threads = usable_cores()
+        self.recipe, self._own_file, self._device = recipe, own_file, device
+        # A model that waits for a GPU leaves its core free for another.
+        self.threads = usable_cores() * (1 if device == "cpu" else 2)
         """How many models to have under way at once."""
         self.workers = Workers(self.threads)
         self._encoder: Encoder | None = None
@@ -46,13 +46,8 @@ class Describer:
     @property
     def encoder(self) -> Encoder:
         with self._loading:
-            if self._encoder is None and self.recipe.encoder == OWN_FILE:
-                self._encoder = OnnxEncoder(self._own_file)
             if self._encoder is None:
-                recipe = self.recipe
-                self._encoder = TransformerEncoder(
-                    recipe.encoder, recipe.size, recipe.merge, recipe.precision
-                )
+                self._encoder = open_encoder(self.recipe, self._own_file, self._device)
             return self._encoder
 
     def encode_words(self, text: str) -> Array:

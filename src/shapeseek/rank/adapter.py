@@ -49,10 +49,13 @@ class Adapter(Learned):
         samples = [learning_sample(side, _MOST_ITEMS // 2) for side in (source, target)]
         self.axes_ = Whitening().fit(samples[0] + samples[1]).axes_
         self.centres_ = np.array([mean_views(sample).mean(axis=0) for sample in samples])
-        known = np.flatnonzero([label is not None for label in ([] if labels is None else labels)])
-        names, classes = np.unique(
-            [str(labels[i]) for i in known] if labels is not None else [], return_inverse=True
-        )
+        given = {
+            place: str(label)
+            for place, label in enumerate([] if labels is None else labels)
+            if label is not None
+        }
+        known = np.array(list(given), int)
+        names, classes = np.unique(np.array(list(given.values()), str), return_inverse=True)
         self.class_count_ = len(names) if len(names) > 1 else 0
         if self.class_count_:
             marks = fingerprints(source)[known]

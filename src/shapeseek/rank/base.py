@@ -30,7 +30,7 @@ class Learned:
     def restore(self, state: dict[str, Array]) -> Self:
         """Take on a saved `state`, in place of `fit`."""
         for name, array in state.items():
-            (part, _, inner), value = name.partition("."), array[()]
+            (part, _, inner), value = name.partition("."), array if array.ndim else array.item()
             if inner:
                 getattr(self, part).restore({inner: value})
             else:
@@ -43,6 +43,10 @@ class Ranker(Learned, ABC):
 
     best_score: ClassVar[float | None] = None
     """The score of a perfect match, if there is one."""
+    needs: ClassVar[str | None] = None
+    """The module of `baselines` whose ``describe`` makes what this ranks, if that is not view vectors."""
+    beside_views: ClassVar[bool] = False
+    """Whether that comes as more columns of the view vectors, and not in their place."""
 
     @abstractmethod
     def fit(self, sets: ViewSets) -> Self:

@@ -2,6 +2,8 @@
 
 from typing import Self
 
+import numpy as np
+
 from shapeseek.arrays import Array, unit
 from shapeseek.rank.base import EVERY, Among, InductiveRanker, ViewSets, dot_among, packed, set_means
 
@@ -22,3 +24,11 @@ class Cosine(InductiveRanker):
 
     def similarity(self, query: Array, among: Among = EVERY, member: int | None = None) -> Array:
         return dot_among(self.means_, self.rows([query])[0][0], among)
+
+
+class MaxPooled(Cosine):
+    """MVCNN's view pooling, applied to the finished view vectors: their element-wise maximum."""
+
+    def rows(self, sets: ViewSets) -> tuple[Array]:
+        views, bounds = packed(sets)
+        return (unit(np.maximum.reduceat(views, bounds[:-1])),)

@@ -18,8 +18,10 @@ from shapeseek.rank.base import (
     mean_views,
     packed,
     principal_axes,
+    sample_positions,
     set_means,
     squared_distances,
+    views_of,
 )
 from shapeseek.rank.hull import hull_distance, hull_weights
 from shapeseek.rank.whitening import Whitening, learning_sample
@@ -72,8 +74,17 @@ class FLGE(InductiveRanker):
         settings |= {"soft_labels": True, "negative_ranks": None, "bias": "mean", "pull": 0.0, "steps": 300}
         return cls(**settings | changes)  # type: ignore[arg-type]
 
-    def fit(self, sets: ViewSets) -> Self:
-        return self.learn(learning_sample(sets, self.most_items))._hold(sets)
+    def fit(self, sets: ViewSets, initial_sets: ViewSets | None = None) -> Self:
+        """``initial_sets`` is what the ``initial`` method ranks, if that is not the same views."""
+        sample, seed = learning_sample(sets, self.most_items), None
+        if self.initial is not None and self.rounds:
+            own = (
+                sample
+                if initial_sets is None
+                else [views_of(initial_sets, i) for i in sample_positions(sets, len(sample))]
+            )
+            seed = -self.initial.fit(own).similarity_matrix(own)
+        return self.learn(sample, seed)._hold(sets)
 
     def learn(self, sample: list[Array], seed_distances: Array | None = None) -> Self:
         """Learn the projection from unit-length views, without taking them as the gallery."""
@@ -87,8 +98,6 @@ class FLGE(InductiveRanker):
         means = set_means(*packed(views)).astype(np.float64)  # Eq. 12 learns on mean views
         means = unit(means) if self.whiten else means
         gain = np.sqrt(self.scale / max(2 * means.var(axis=0).sum(), 1e-12))
-        if self.initial is not None and self.rounds:
-            seed_distances = -self.initial.fit(sample).similarity_matrix(sample)
         factor = self._rounds(sample, axes * gain, means * gain, seed_distances)
         self.projection_ = (axes * gain @ factor).astype(np.float32)
         """P of Eq. 14, (dimensions, components), for centred unit-length views."""

@@ -5,12 +5,23 @@ from typing import Literal, Self
 import numpy as np
 
 from shapeseek.arrays import Array, unit
+from shapeseek.errors import UsageError
 from shapeseek.rank.base import EVERY, Among, Ranker, ViewSets, packed
+
+MAX_PAIRWISE_ITEMS = 10_000
 
 
 def view_distances(first: Array, second: Array) -> Array:
     """Euclidean distances between the rows of two arrays of unit-length views."""
     return np.asarray(np.sqrt(np.maximum(2 - 2 * first @ np.swapaxes(second, -1, -2), 0)))
+
+
+def check_pairwise_size(sets: ViewSets, method: str) -> None:
+    if len(sets) > MAX_PAIRWISE_ITEMS:
+        raise UsageError(
+            f"The method {method} holds a value for every pair, so it takes at most"
+            f" {MAX_PAIRWISE_ITEMS:,} items."
+        )
 
 
 class SetDistance(Ranker):

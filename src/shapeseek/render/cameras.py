@@ -80,6 +80,7 @@ CAMERA_ARRAYS: dict[str, Callable[[], Array]] = {
     "ntu60": lambda: looking_from(
         _signed_shifts((0, 1, 3 * _PHI), (1, 2 + _PHI, 2 * _PHI), (_PHI, 2, _PHI**3))
     ),
+    "ico42": lambda: looking_from(_signed_shifts((0, 1, _PHI), (0, 0, 1), (1, _PHI**2, _PHI))),
     "eth41": lambda: looking_from(_eth_hemisphere()),
     "mvred73": lambda: at_angles([*product(range(0, 360, 10), (45, 60)), (0, 90)]),
 }

@@ -113,4 +113,5 @@ def without_ground(shape: Shape) -> Shape:
 
 
 def _touch(first: Array, second: Array) -> bool:
-    return bool(np.isin(*(np.ascontiguousarray(rows + 0.0).view("V12") for rows in (first, second))).any())
+    one, other = (np.ascontiguousarray(rows + 0.0).view("V12") for rows in (first, second))
+    return bool(np.isin(one, other).any())

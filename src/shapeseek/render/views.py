@@ -48,6 +48,17 @@ class Stage:
         with np.errstate(divide="ignore"):
             return Views(np.array(images), 1 / np.array([np.max(_subpixels(n), axis=0) for n in nearness]))
 
+    def depth_images(self, cameras: Array, size: int) -> Array:
+        """(views, size, size) uint8, brighter where nearer and 0 off the shape. Not anti-aliased."""
+        screens = (
+            raster.project(self._vertices, np.ascontiguousarray(each), size, _FILL, self._steady)
+            for each in cameras
+        )
+        nearness = np.array([raster.rasterise(screen, self._faces, size)[1] for screen in screens])
+        return np.asarray(
+            np.clip((raster.DISTANCE + 1 - 1 / np.maximum(nearness, 1e-6)) * 127, 0, 255), np.uint8
+        )
+
     def _draw(self, camera: Array, size: int) -> tuple[Array, Array]:
         camera, vertices, faces = np.ascontiguousarray(camera, np.float64), self._vertices, self._faces
         screen = raster.project(vertices, camera, size * _OVERSAMPLING, _FILL, self._steady)

@@ -11,7 +11,7 @@ from shapeseek.evaluate.evaluation import Evaluation
 from shapeseek.evaluate.labels import LabelSource, read_labels
 from shapeseek.evaluate.scenarios import CROSS_METHODS, SWEEPS, Domain, run_scenarios, sweep, without_labels
 from shapeseek.search.fitted import Rankers
-from shapeseek.search.methods import new_ranker
+from shapeseek.search.methods import METHODS, new_ranker
 from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.records import Filter
 
@@ -49,7 +49,9 @@ class CrossTrial:
         results = {}
         for name in methods:
             method = CROSS_METHODS.get(name) or without_labels(partial(new_ranker, name))
-            results[name] = run_scenarios(*self._domains(name), method, convention)
+            results[name] = run_scenarios(
+                *self._domains(name if name in METHODS else "cosine"), method, convention
+            )
         return {
             scenario: Evaluation(
                 {name: each[scenario] for name, each in results.items()}, [], [], self._labels.absent

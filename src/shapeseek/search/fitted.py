@@ -2,21 +2,25 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.rank.adapter import AdaptedGallery, Adapter, Side
 from shapeseek.rank.base import InductiveRanker, Ranker
+from shapeseek.search.descriptors import Descriptors
 from shapeseek.search.methods import new_ranker
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.catalogue import Catalogue, StoredViews
 from shapeseek.store.derived import Derived
 from shapeseek.store.records import Filter
+
+if TYPE_CHECKING:
+    from shapeseek.pipeline.describer import Describer
 
 # Up to this size every change means a fresh fit, so results do not depend on the index's history.
 _ALWAYS_REFIT_UP_TO = 5000
@@ -54,9 +58,10 @@ class Fitted:
 class Rankers:
     """Hands out each method's ranker for the index as it stands. Call it inside a transaction."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, describer: Callable[[], "Describer"]) -> None:
         self._catalogue, self._database = catalogue, catalogue.database
         self._derived, self._adaptations = Derived(self._database.folder), Adaptations(self._database)
+        self.descriptors = Descriptors(catalogue, self._derived.folder / "descriptors", describer)
         self._loaded: dict[str, Fitted] = {}
         self._locks: dict[str, threading.Lock] = {}
 
@@ -99,7 +104,12 @@ class Rankers:
 
     def inputs(self, method: str, contents: Array) -> Sequence[Array]:
         """What a method ranks, for each content."""
-        return StoredViews(self._catalogue, contents)
+        ranker = self._new(method)
+        return (
+            self.descriptors.of_contents(ranker, contents)
+            if ranker.needs
+            else StoredViews(self._catalogue, contents)
+        )
 
     def _new(self, method: str) -> Ranker:
         if not method.startswith(_ADAPTED):
@@ -119,7 +129,10 @@ class Rankers:
         ranker = self._new(method)
         if not (saved := self._derived.load(method)):
             return None
-        generation, state = saved
+        identity, _, generation = saved[0].partition("/")
+        if identity != self._database.identity:
+            return None
+        state = saved[1]
         contents, drift = state.pop("contents"), int(state.pop("drift"))
         return Fitted(method, ranker.restore(state), generation, contents, drift)
 
@@ -136,11 +149,15 @@ class Rankers:
                 ranker.restore(old.ranker.state()).update(kept, self.inputs(method, added))
                 contents, drift = np.append(old.contents[kept], added), changes
         if drift is None:
-            ranker.fit(self.inputs(method, contents))
+            initial = getattr(ranker, "initial", None)
+            seeds = [self.descriptors.of_contents(initial, contents)] if initial and initial.needs else []
+            ranker.fit(self.inputs(method, contents), *seeds)
         good_until = started + 10 * (time.monotonic() - started) if large else 0
         fitted = Fitted(method, ranker, generation, contents, drift or 0, provisional, good_until)
         if not provisional:
             self._derived.save(
-                method, generation, ranker.state() | {"contents": contents, "drift": np.array(fitted.drift)}
+                method,
+                f"{self._database.identity}/{generation}",
+                ranker.state() | {"contents": contents, "drift": np.array(fitted.drift)},
             )
         return fitted

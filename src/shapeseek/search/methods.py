@@ -24,6 +24,11 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "summin": ("rank.set_distances:SetDistance", {"kind": "summin"}),
     "k-reciprocal": ("rank.reciprocal:KReciprocal", {}),
     "diffusion": ("rank.diffusion:Diffusion", {}),
+    "mvcnn": ("rank.cosine:MaxPooled", {}),
+}
+METHODS |= {
+    name.lower(): (f"baselines.{name.lower()}:{name}", {})
+    for name in ("AVC", "CCFV", "WBGM", "MCG", "HGS", "HA", "ERD", "ED", "BoVF", "LMDF", "MSTM")
 }
 
 
@@ -33,6 +38,10 @@ def new_ranker(method: str, **changes: Any) -> Ranker:
         first, _, second = method.rpartition("+")
         if first in METHODS and second in {"flge", "flge-paper"}:
             return new_ranker(second, initial=new_ranker(first), **changes)
+        if method.startswith("hfa"):
+            raise UsageError(
+                "hfa learns from a source's labels, so it runs in: evaluate --source NAME --target NAME"
+            )
         raise UsageError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}, or METHOD+flge.")
     place, settings = METHODS[method]
     module, name = place.split(":")

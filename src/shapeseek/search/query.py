@@ -37,6 +37,9 @@ class Query:
     path: str | None = None
     sides: tuple[str, ...] = ()
     """The collections that the query belongs to, which choose an adaptation."""
+    subject: Any = None
+    """For a query from outside, its file, shape or pictures, which some baselines need."""
+    pose: tuple[float, ...] = ()
     text: str = ""
     words: Array | None = None
     liked: tuple["Query", ...] = ()
@@ -55,8 +58,10 @@ class QueryReader:
 
     def read(self, query: Any, sketch: bool | None = None) -> Query:
         """``sketch`` says whether pictures are line drawings; None judges by their look."""
-        if query is None or isinstance(query, Query):
-            return query or Query()
+        if query is None:
+            return Query()
+        if isinstance(query, Query):
+            return query
         if isinstance(query, str | int | np.integer) and (found := self._catalogue.find(str(query))):
             return self.stored(*found)
         if isinstance(query, Item):
@@ -118,7 +123,15 @@ class QueryReader:
             whole = describer.describe_query(location)
         except ReadError as error:
             raise ReadError(f"{path}: {error}") from None
-        return Query(whole.views, "shape", whole.signature, whole.thumbnail, path=path)
+        return Query(
+            whole.views,
+            "shape",
+            whole.signature,
+            whole.thumbnail,
+            path=path,
+            subject=location,
+            pose=whole.facts.get("pose", ()),
+        )
 
     def _from_mesh(self, mesh: Any) -> Query:
         from shapeseek.formats import Shape, checked
@@ -129,8 +142,11 @@ class QueryReader:
             from shapeseek.formats.scenes import from_trimesh
 
             mesh = from_trimesh(mesh, describer.recipe.colour)
-        whole = describe_shape(checked(mesh), describer.recipe, describer.encode_in_parallel)
-        return Query(whole.views, "shape", whole.signature, whole.thumbnail)
+        mesh = checked(mesh)
+        whole = describe_shape(mesh, describer.recipe, describer.encode_in_parallel)
+        return Query(
+            whole.views, "shape", whole.signature, whole.thumbnail, subject=mesh, pose=whole.facts["pose"]
+        )
 
     def _from_pictures(self, pictures: Sequence[Any], sketch: bool | None) -> Query:
         from PIL import Image
@@ -159,7 +175,12 @@ class QueryReader:
                 drawn.views if step is None else unit(drawn.views - step), "sketch", thumbnail=drawn.thumbnail
             )
         seen = describe_pictures(pixels, describer.recipe, describer.encode_in_parallel)
-        return Query(seen.views, "photo" if len(pixels) <= _FEW_PHOTOS else "shape", thumbnail=seen.thumbnail)
+        return Query(
+            seen.views,
+            "photo" if len(pixels) <= _FEW_PHOTOS else "shape",
+            thumbnail=seen.thumbnail,
+            subject=pixels,
+        )
 
     def _from_vectors(self, query: Any) -> Query:
         try:

@@ -58,7 +58,8 @@ class Scorer:
             scores = self._photo(ranker, query.views)
         else:
             member = -1 if query.content is None else int(self.fitted.positions([query.content])[0])
-            scores = ranker.similarity(query.views, self.among, None if member < 0 else member)
+            asked = self.rankers.descriptors.of_query(ranker, query) if ranker.needs else query.views
+            scores = ranker.similarity(asked, self.among, None if member < 0 else member)
         return Scored(
             scores, judged and isinstance(ranker, LocalDiffusion) and self._is_weak(ranker, query, scores)
         )
@@ -93,9 +94,11 @@ class Scorer:
         scores = _reranked(scores, near, weights @ best / weights.sum(axis=1))
 
         named, bonus = name_matches(self.catalogue.database, text), np.zeros(len(self.fitted.contents) + 1)
-        bonus[self.fitted.positions(list(named))] = _NAME_BONUS * np.square(list(named.values()))
+        bonus[self.fitted.positions(list(named))] = np.square(list(named.values()))
         bonus = bonus[:-1][self.among]
-        return Scored(scores + bonus, bool(weak and bonus.max() < _NAME_BONUS))
+        # Enough that a name with every word comes before any without; looks then order such names.
+        lift = max(_NAME_BONUS, scores.max() - scores[bonus == 1].min(initial=np.inf) + 0.01)
+        return Scored(scores + lift * bonus, bool(weak and bonus.max() < 1))
 
     def _short_list(self, scores: Array) -> tuple[Array, Array, Array]:
         """The best places, and their unit-length views as a packed array with its bounds."""

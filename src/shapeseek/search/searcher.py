@@ -9,6 +9,7 @@ from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, top
 from shapeseek.search.fitted import Fitted, Rankers
 from shapeseek.search.hits import Hit
+from shapeseek.search.narrowing import Narrower
 from shapeseek.search.query import Query
 from shapeseek.search.scoring import Scorer
 from shapeseek.store.catalogue import Catalogue
@@ -33,11 +34,12 @@ class Searcher:
 
     def __init__(self, catalogue: Catalogue, rankers: Rankers) -> None:
         self._catalogue, self.rankers = catalogue, rankers
+        self.narrower = Narrower(catalogue.database, rankers)
 
     def hits(self, query: Query, k: int, where: Filter, method: str) -> list[Hit]:
         fitted = self.rankers.get(self.route(query, method, where.collection))
         unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
-        ranking = self.rank(query, fitted, self._allowed(fitted, where), k + len(unwanted), judged=True)
+        ranking = self.rank(query, fitted, self._allowed(fitted, where), k + len(unwanted), for_search=True)
         items = defaultdict(list)
         for content, item in self._catalogue.items(where, ranking.contents):
             if item.id not in unwanted:
@@ -60,13 +62,18 @@ class Searcher:
         adapted = self.rankers.adapted()
         return next((adapted[side, gallery] for side in query.sides if (side, gallery) in adapted), method)
 
-    def rank(self, query: Query, fitted: Fitted, among: Among, k: int, judged: bool = False) -> Ranking:
-        """The first k of the gallery positions ``among``, which must ascend."""
+    def rank(self, query: Query, fitted: Fitted, among: Among, k: int, for_search: bool = False) -> Ranking:
+        """The first k of the gallery positions ``among``, which must ascend.
+
+        ``for_search`` lets the graph narrow a large gallery, and judges whether the matches are weak.
+        """
         same = fitted.positions(self._copies(query, fitted))
+        if for_search:
+            among = self.narrower.narrowed(query, fitted, among, k, same)
         contents = fitted.contents[among]
         if not len(contents):
             return Ranking(contents, np.empty(0))
-        scored = Scorer(self._catalogue, self.rankers, fitted, among).score(query, judged)
+        scored = Scorer(self._catalogue, self.rankers, fitted, among).score(query, for_search)
         scores, copies = scored.scores, _places(same, among)
         rest = top(scores, k + len(copies))
         places = np.concatenate([copies, rest[~np.isin(rest, copies)]])[:k] if len(copies) else rest

@@ -92,11 +92,11 @@ class ArchiveCompanions(Companions):
 
     def __init__(self, model: Entry) -> None:
         super().__init__()
-        self._container, self._entries = model.container, _opened(model.container).infolist()
-        self._folder = posixpath.dirname(_clean(self._entries[model.number].filename))
+        self._container = model.container
+        self._folder = posixpath.dirname(_clean(_opened(model.container).infolist()[model.number].filename))
 
     def _find(self, spellings: list[PurePosixPath]) -> bytes | None:
-        numbers = {_clean(entry.filename).lower(): number for number, entry in enumerate(self._entries)}
+        numbers = _numbers_by_name(_opened(self._container))
         for name in [*map(str, spellings), *(spelling.name for spelling in spellings)]:
             if (
                 number := numbers.get(posixpath.normpath(posixpath.join(self._folder, name)).lower())
@@ -114,6 +114,11 @@ def _opened(container: str) -> zipfile.ZipFile:
 def _open_zip(container: str, *stamp: int) -> zipfile.ZipFile:
     """Kept open, since reading a large directory again for each member would be quadratic."""
     return zipfile.ZipFile(container)
+
+
+@lru_cache(maxsize=4)
+def _numbers_by_name(archive: zipfile.ZipFile) -> dict[str, int]:
+    return {_clean(entry.filename).lower(): number for number, entry in enumerate(archive.infolist())}
 
 
 def _clean(name: str) -> str:

@@ -3,8 +3,9 @@
 import hashlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from typing import NamedTuple
 
 from shapeseek.formats.kinds import (
@@ -71,15 +72,15 @@ def is_gone(path: str, mount: str) -> bool:
     return not any(n.startswith(stem) and suffix_of(n) in PICTURE_SUFFIXES for n in names)
 
 
-def scan(source: str, photos: bool = False, skip: str = "") -> Scan:
-    """List the models under an absolute path, leaving out the folder ``skip``.
+def scan(source: str, photos: bool = False, skip: str = "", ignore: Sequence[str] = ()) -> Scan:
+    """List the models under an absolute path, leaving out the folder ``skip`` and names like ``ignore``.
 
     Pictures count only if the source holds no model, or if ``photos`` is set; then only they do.
     """
     result = Scan(source)
     root = source if os.path.isdir(source) else os.path.dirname(source)
     pictures: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path, mount in _files(source, skip, result.unreachable):
+    for path, mount in _files(source, skip, ignore, result.unreachable):
         suffix = suffix_of(path)
         if suffix in PICTURE_SUFFIXES:
             pictures[path if path == source else os.path.dirname(path), mount].append(path)
@@ -119,7 +120,9 @@ def _mount_of(path: str) -> str:
     return path
 
 
-def _files(source: str, skip: str, unreachable: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _files(
+    source: str, skip: str, ignore: Sequence[str], unreachable: dict[str, str]
+) -> Iterator[tuple[str, str]]:
     """Each file with its mount point. Linked folders come last, so a folder is seen by its own name."""
     if os.path.isfile(source):
         yield source, _mount_of(source)
@@ -142,7 +145,7 @@ def _files(source: str, skip: str, unreachable: dict[str, str]) -> Iterator[tupl
         if device not in mounts:
             mounts[device] = _mount_of(folder)
         for entry in entries:
-            if is_hidden(entry.name):
+            if is_hidden(entry.name) or any(fnmatch(entry.name, pattern) for pattern in ignore):
                 continue
             if entry.is_symlink() and not os.path.exists(entry.path):
                 unreachable[entry.path] = "a link whose target is missing"

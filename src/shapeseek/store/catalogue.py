@@ -97,6 +97,12 @@ class Catalogue:
         """The content of the whole file that has this digest."""
         return self.database.value("SELECT key FROM contents WHERE digest = ? AND part = 0", digest)  # type: ignore[no-any-return]
 
+    def digest_of(self, content: int) -> str:
+        """A name for a content that is the same in any index."""
+        return str(
+            self.database.value("SELECT digest || '-' || part FROM contents WHERE key = ?", int(content))
+        )
+
     def place_of(self, path: str) -> tuple[str, str] | None:
         """The source folder and the up axis with which a file was indexed."""
         sql = "SELECT root, collection FROM files WHERE path = ? ORDER BY collection"
@@ -189,4 +195,4 @@ def _condition(where: Filter) -> tuple[str, list[Any]]:
 def _item(row: tuple[Any, ...]) -> tuple[int, Item]:
     content, item_id, path, *columns, facts, parent = row
     facts = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(facts).items()}
-    return content, Item(item_id, path and os.fsdecode(path), *columns, parent=parent, **facts)
+    return content, Item(item_id, path and os.fsdecode(path), *columns, **facts | {"parent": parent})

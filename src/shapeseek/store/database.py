@@ -105,6 +105,7 @@ class Database:
         if not hasattr(self._local, "connection"):
             connection = sqlite3.connect(self.folder / "index.sqlite", timeout=60, isolation_level=None)
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA cache_size = -64000")  # a large batch's random inserts stay in memory
             connection.execute("PRAGMA recursive_triggers = ON")  # so that REPLACE fires them too
             # With a write-ahead log this survives a kill; a power cut can undo only whole commits.
             connection.execute("PRAGMA synchronous = NORMAL")
@@ -129,6 +130,11 @@ class Database:
     def generation(self) -> str:
         """A token that changes whenever the items do. Derived data is filed under it."""
         return self.setting("generation") or "empty"
+
+    @property
+    def identity(self) -> str:
+        """Tells this database from an earlier one in the same folder, whose content keys meant others."""
+        return self.setting("identity") or ""
 
     def mark_changed(self) -> None:
         self.set_setting("generation", os.urandom(8).hex())
@@ -185,6 +191,7 @@ class Database:
             if not self.value("SELECT count(*) FROM sqlite_master"):  # unless another process won
                 for statement in _SCHEMA.split(";\n"):
                     self.rows(statement)
+                self.set_setting("identity", os.urandom(8).hex())
                 self.rows(f"PRAGMA application_id = {_APPLICATION_ID}")
                 self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
 

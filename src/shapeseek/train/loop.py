@@ -140,7 +140,7 @@ class _Run:
     def _features(self, held: Array) -> Tensor:
         if self.settings.layers == "last":
             return torch.from_numpy(held).to(self.device).float()
-        return self._early(np.concatenate(held)).unflatten(0, held.shape[:2])
+        return torch.unflatten(self._early(np.concatenate(held)), 0, held.shape[:2])
 
     def _early(self, images: Array) -> Tensor:
         return self.model.early_features(torch.from_numpy(images).to(self.device).permute(0, 3, 1, 2) / 255)

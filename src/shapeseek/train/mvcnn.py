@@ -11,12 +11,13 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from shapeseek.encode.encoders import RESNET18
 from shapeseek.encode.hub import Checkpoint
 from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
 from shapeseek.errors import UsageError
 
 RESNETS = {
-    "resnet18": Checkpoint("microsoft/resnet-18", "65a5785d9156231087c481e0c7dd33a5ff6f7e3e"),
+    "resnet18": RESNET18,
     "resnet50": Checkpoint("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19"),
 }
 
@@ -58,7 +59,9 @@ def build(backbone: str, weights: Path | None = None) -> MVCNN:
     resnet = ResNetForImageClassification.from_pretrained(RESNETS[backbone].file().parent).resnet
     *first, last = resnet.encoder.stages
     pooling = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
-    return MVCNN(nn.Sequential(resnet.embedder, *first), last, pooling, resnet.config.hidden_sizes[-1])
+    return MVCNN(
+        nn.Sequential(resnet.embedder, *first), last, pooling, resnet.config.to_dict()["hidden_sizes"][-1]
+    )
 
 
 def _alexnet(weights: Path | None) -> MVCNN:

@@ -44,7 +44,7 @@ def router(index: Index) -> APIRouter:
             items=state.items,
             collections=state.collections,
             formats=state.formats,
-            recipe=state.recipe and state.recipe.name,
+            recipe=state.recipe.name if state.recipe else None,
             words=bool(state.recipe and state.recipe.reads_words),
             indexing=index.progress(),
             failed=len(state.failures),

@@ -29,7 +29,7 @@ class ItemOut(BaseModel):
     @classmethod
     def of(cls, item: Item) -> Self:
         fields = {name: as_text(getattr(item, name)) for name in cls.model_fields}
-        return cls(**fields | {"notes": tuple(map(as_text, item.notes))})
+        return cls.model_validate(fields | {"notes": tuple(map(as_text, item.notes))})
 
 
 class HitOut(ItemOut):

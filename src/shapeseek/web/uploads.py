@@ -3,6 +3,7 @@
 import secrets
 import tempfile
 from collections import OrderedDict
+from dataclasses import replace
 from pathlib import Path
 
 from fastapi import HTTPException, Request
@@ -52,7 +53,7 @@ class Uploads:
                     raise ReadError(str(error).replace(str(path), name)) from None
         finally:
             self._under_way -= 1
-        self._queries[token := secrets.token_hex(8)] = query
+        self._queries[token := secrets.token_hex(8)] = replace(query, subject=None)
         if len(self._queries) > _KEPT:
             self._queries.popitem(last=False)
         return token
