@@ -56,7 +56,7 @@ def test_names_count_and_their_syntax_is_only_text(with_words, shapes, tmp_path)
         for text in "flux capacitor", "time machine", 'flux" OR * NEAR( capacitor:':
             assert "FluxCapacitors_v2.stl" in [hit.name for hit in index.search(text=text, k=2)]
         index.remove(collection="mine")
-        assert index.search(text="flux capacitor")[0].weak
+        assert "FluxCapacitors_v2.stl" not in [hit.name for hit in index.search(text="flux capacitor")]
 
 
 def test_words_and_marks_refine_a_search(with_words):

@@ -95,6 +95,7 @@ def test_every_spelling_gives_the_same_box(read, name):
         ("cut.off", OFF[:150], "cut short"),
         ("huge_counts.off", b"OFF\n2000000000 2000000000 0\n", "cut short"),
         ("bad_index.obj", OBJ + b"\nf 1 2 99\n", "does not have"),
+        ("odd_faces.ply", PLY.replace(b"vertex_indices", b"corners"), "vertex_indices"),
         ("noise.glb", b"glTF" + bytes(40), "GLB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

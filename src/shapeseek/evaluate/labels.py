@@ -65,7 +65,9 @@ def read_labels(sources: LabelSource | Sequence[LabelSource], items: Iterable[It
         for collection in sorted({item.collection for item in wholes} - covered):
             _label_by_folder([i for i in wholes if i.collection == collection and i.path], labels)
     if not labels.of:
-        example = f" The first that is missing: {labels.absent[0]}" if labels.absent else ""
+        example = (
+            f" The first that is missing: {labels.absent[0]}" if labels.absent else " No file has a label."
+        )
         raise UsageError(f"The labels match no item of the index.{example}")
     return labels
 

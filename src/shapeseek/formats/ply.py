@@ -60,6 +60,8 @@ def read_ply(data: bytes, companions: Companions, colour: bool = False) -> Shape
     elif (strips := tables.get("tristrips", {}).get("vertex_indices")) and len(strips.values) > 2:
         windows = np.lib.stride_tricks.sliding_window_view(strips.values, 3)
         shape = replace(shape, faces=vertex_indices(windows[(windows >= 0).all(axis=1)], len(shape.vertices)))
+    elif face:
+        raise ReadError("the PLY file's faces have no vertex_indices list")
     if not colour:
         return shape
 

@@ -30,11 +30,11 @@ class Learned:
     def restore(self, state: dict[str, Array]) -> Self:
         """Take on a saved `state`, in place of `fit`."""
         for name, array in state.items():
-            (part, _, inner), value = name.partition("."), array if array.ndim else array.item()
+            part, _, inner = name.partition(".")
             if inner:
-                getattr(self, part).restore({inner: value})
+                getattr(self, part).restore({inner: array})
             else:
-                setattr(self, name, value)
+                setattr(self, name, array if array.ndim else array.item())
         return self
 
 

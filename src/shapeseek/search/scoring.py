@@ -15,6 +15,8 @@ from shapeseek.store.catalogue import Catalogue
 from shapeseek.store.names import name_matches
 
 _NAME_BONUS = 0.1
+# A perfect caption has a cosine of only about 0.12; scaled, it reads like the other scores.
+_WORD_SCALE = 7
 _DISLIKE = 0.5
 # The gallery's order is a hash's, so its first rows are a fair sample of what is not a match.
 _BACKGROUND, _TOO_FEW_TO_JUDGE = 512, 20
@@ -98,7 +100,7 @@ class Scorer:
         bonus = bonus[:-1][self.among]
         # Enough that a name with every word comes before any without; looks then order such names.
         lift = max(_NAME_BONUS, scores.max() - scores[bonus == 1].min(initial=np.inf) + 0.01)
-        return Scored(scores + lift * bonus, bool(weak and bonus.max() < 1))
+        return Scored(_WORD_SCALE * (scores + lift * bonus), bool(weak and bonus.max() < 1))
 
     def _short_list(self, scores: Array) -> tuple[Array, Array, Array]:
         """The best places, and their unit-length views as a packed array with its bounds."""

@@ -6,7 +6,7 @@ const PAGE = 24;
 const MOST = 1000;
 
 function card(item, lines, marks) {
-  const score = item.score !== undefined && el("span", { class: "score", title: "Score" }, item.score.toFixed(2));
+  const score = item.score !== undefined && el("span", { class: "score", title: "Score" }, item.score.toFixed(2).replace("-0.00", "0.00"));
   const opener = el(
     "a",
     { href: link({ item: item.id }), "data-item": item.id, title: whereIs(item) },
