@@ -112,7 +112,13 @@ def photos(data, work):
         for name in ("apple", "pear", "tomato")
         for path in sorted((data / "eth80" / name).rglob("*.jpg"))[::41]
     ]
-    compare("photos of fruit, which the index lacks", Index(work / "generic"), absent, precision({}), 5)
+    compare(
+        "photos of fruit, which the index lacks",
+        extended(work, "generic", default=[data / "generic"]),
+        absent,
+        precision({}),
+        5,
+    )
 
 
 def sketches(data, work):

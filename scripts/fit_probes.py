@@ -16,8 +16,8 @@ from shapeseek.demo.sketches import as_sketch
 from shapeseek.encode.encoders import NETWORKS, TransformerEncoder
 from shapeseek.encode.probes import PROBE_CAMERA, PROBES
 from shapeseek.formats import read_shape
+from shapeseek.formats.picture import square
 from shapeseek.formats.sketch import framed_sketch
-from shapeseek.pipeline.describe import square
 from shapeseek.render import render
 from shapeseek.render.cameras import at_angles
 from shapeseek.render.pose import named_pose

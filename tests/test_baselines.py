@@ -63,7 +63,7 @@ def test_mcg_prefers_the_same_arrangement_of_views():
         [unit(A + 0.7 * C), unit(B + 0.7 * D)],
         [unit(A + 0.6 * C), unit(B + 0.6 * C)],
     )
-    assert winner("mcg", query, same_edges, other_edges) == 0
+    assert winner("mcg", query, same_edges, other_edges, edge_weight=1) == 0
     assert winner("mcg", query, same_edges, other_edges, edge_weight=0) == 1
 
 

@@ -34,6 +34,11 @@ def test_sixteen_bit_grey_is_rescaled():
     assert saved(Image.fromarray(np.full((4, 4), 32896, np.uint16)), "PNG")[0, 0].tolist() == [128] * 3
 
 
+def test_a_picture_past_the_pixel_limit_is_refused_before_it_is_decoded():
+    with pytest.raises(ReadError, match="exceeds limit"):
+        read_picture(BytesIO(b"P6 20000 20000 255 "))
+
+
 def test_other_bytes_are_refused():
     with pytest.raises(ReadError, match="not a picture"):
         read_picture(BytesIO(b"hello"))

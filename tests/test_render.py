@@ -49,6 +49,15 @@ def test_winding_and_doubled_faces_change_nothing(shapes):
     assert np.abs(first - second).mean() < 0.05
 
 
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_of_a_doubled_face_the_side_toward_the_camera_gives_the_colour(order):
+    corners, twins = np.array([[0, 0, 0], [1, 0, 0.1], [0.2, 0, 1.0]]), np.array([[0, 1, 2], [2, 1, 0]])
+    red_in_front = np.array([[[1.0, 0, 0]] * 3, [[0, 0, 1.0]] * 3])
+    views = render(Shape(corners, twins[order], Paint(red_in_front[order])), FRONT, 40)
+    assert (views.images[views.mask].argmax(axis=1) == 0).all()
+    assert views.images[0, 25, 15, 2] == 0
+
+
 def test_map_coordinates_keep_their_detail(shapes):
     shape = read_shape(shapes / "dog/dog_1.stl")
     far = replace(shape, vertices=shape.vertices.astype(float) / 50 + [5e5, 6e6, 100])

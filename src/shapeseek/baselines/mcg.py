@@ -3,6 +3,7 @@ Retrieval".
 
 Chosen here: up to ten cliques, each a medoid and its five nearest views (fewer for few views); cliques
 and edges are compared by symmetric SumMin; the matching is improved by repeated linear assignment.
+Edges weigh a quarter as much as nodes, whose affinities span a narrower range.
 There is one modality, the index's view vectors.
 """
 
@@ -35,7 +36,7 @@ def _clique_graph(views: Array) -> tuple[Array, Array]:
 class MCG(Ranker):
     """Scores are the mean node and edge affinity under the best matching of the two clique graphs."""
 
-    def __init__(self, edge_weight: float = 1.0) -> None:
+    def __init__(self, edge_weight: float = 0.25) -> None:
         self.edge_weight = edge_weight
 
     def fit(self, sets: ViewSets) -> Self:

@@ -5,6 +5,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
+from shapeseek.formats.picture import square
 
 Subject = Shape | list[Array]
 
@@ -17,7 +18,6 @@ def surface_of(subject: Subject) -> Shape:
 
 def pictures_of(subject: Subject, size: int = 224) -> Array:
     """(views, size, size, 3): the photos, or MVCNN's twelve views of the shape."""
-    from shapeseek.pipeline.describe import square
     from shapeseek.render import camera_array
     from shapeseek.render.views import Stage
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+from shapeseek.atomic import write_whole
 from shapeseek.errors import EncoderError
 
 
@@ -51,13 +52,3 @@ def cached_graph(name: str, build: Callable[[], bytes]) -> Path:
             if not path.exists():
                 write_whole(path, build())
     return path
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file that appears whole or not at all."""
-    unfinished = path.with_suffix(".part")
-    with unfinished.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)

@@ -4,6 +4,7 @@ import contextlib
 import struct
 import warnings
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
@@ -49,3 +50,16 @@ def picture_pixels(image: Image.Image, longest: int = 1024) -> Array:
     image = image.convert("RGB")
     image.thumbnail((longest, longest))
     return np.asarray(image)
+
+
+def square(picture: Array, size: int) -> Array:
+    """Fit a picture into a square, filling the margins with the colour of its border."""
+    border = np.vstack([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+    colour = tuple(np.median(border, axis=0).astype(int))
+    return np.asarray(ImageOps.pad(Image.fromarray(picture), (size, size), color=colour))
+
+
+def jpeg(image: Array) -> bytes:
+    file = BytesIO()
+    Image.fromarray(image).save(file, "JPEG", quality=85)
+    return file.getvalue()

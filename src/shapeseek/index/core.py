@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import platformdirs
 
+from shapeseek.atomic import write_whole
 from shapeseek.encode.recipes import RESNET, Recipe, choose_recipe
 from shapeseek.errors import UsageError
 from shapeseek.index.arguments import PathLike, absolute
@@ -103,8 +104,6 @@ class Core:
     def _record(self, recipe: Recipe) -> None:
         if self._database.setting("recipe") != recipe.to_json():
             if self._own_model:
-                from shapeseek.encode.hub import write_whole
-
                 write_whole(self.folder / OWN_ENCODER, self._own_model)
             self._database.set_setting("recipe", recipe.to_json())
 

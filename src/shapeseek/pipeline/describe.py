@@ -1,18 +1,16 @@
 """From a file to its descriptions. This runs in worker processes; only ``encode`` leaves them."""
 
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from shapeseek.arrays import Array
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
-from shapeseek.formats.picture import read_picture
+from shapeseek.formats.picture import jpeg, read_picture, square
 from shapeseek.pipeline.location import Location, load_model, load_shape
 from shapeseek.store.records import Description
 
@@ -97,16 +95,3 @@ def _describe_photo_set(files: tuple[str, ...], recipe: Recipe, encode: "Encode"
     if not pictures:
         raise ReadError(notes[0])
     return replace(describe_pictures(pictures, recipe, encode), facts={"notes": notes})
-
-
-def square(picture: Array, size: int) -> Array:
-    """Fit a picture into a square, filling the margins with the colour of its border."""
-    border = np.vstack([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
-    colour = tuple(np.median(border, axis=0).astype(int))
-    return np.asarray(ImageOps.pad(Image.fromarray(picture), (size, size), color=colour))
-
-
-def jpeg(image: Array) -> bytes:
-    file = BytesIO()
-    Image.fromarray(image).save(file, "JPEG", quality=85)
-    return file.getvalue()

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from shapeseek.formats.picture import read_picture
-from shapeseek.pipeline.describe import jpeg, square
+from shapeseek.formats.picture import jpeg, read_picture, square
 from shapeseek.pipeline.location import Location, load_shape
 
 _FRAMES, _SIZE = 24, 400

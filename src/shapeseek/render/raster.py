@@ -37,12 +37,15 @@ def project(vertices: Array, camera: Array, size: int, fill: float, steady: bool
 def rasterise(screen: Array, faces: Array, size: int) -> tuple[Array, Array]:
     """The nearest face at each pixel (-1 for none) and its 1 / depth (0 for none).
 
-    No face is culled: real meshes wind both ways. Of two faces at one depth the first wins.
+    No face is culled: real meshes wind both ways. At one depth the first face wins, unless a
+    later one faces the camera: of a doubled face, that side carries the colour that should show.
     """
     face_at = np.full((size, size), -1, np.int32)
     nearness = np.zeros((size, size), np.float32)
     for face in range(len(faces)):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        across, down = screen[b, 0] - screen[a, 0], screen[b, 1] - screen[a, 1]
+        is_front = across * (screen[c, 1] - screen[a, 1]) < down * (screen[c, 0] - screen[a, 0])
         if screen[a, 1] > screen[b, 1]:
             a, b = b, a
         if screen[b, 1] > screen[c, 1]:
@@ -64,7 +67,7 @@ def rasterise(screen: Array, faces: Array, size: int) -> tuple[Array, Array]:
             last = min(int(np.ceil(ax + max(long_edge, short_edge) - 0.5)), size)
             for column in range(first, last):
                 here = np.float32(az + slope_x * (column + 0.5 - ax) + slope_y * y)
-                if here > nearness[row, column]:
+                if here > nearness[row, column] or (is_front and here == nearness[row, column]):
                     nearness[row, column], face_at[row, column] = here, face
     return face_at, nearness
 

@@ -13,8 +13,10 @@ from matplotlib.figure import Figure
 from shapeseek.spreadsheet import save_csv
 
 _STYLE = """
-body { max-width: 980px; margin: 40px auto; padding: 0 16px; font: 15px/1.5 system-ui, sans-serif }
+body { max-width: 1240px; margin: 40px auto; padding: 0 16px; font: 15px/1.5 system-ui, sans-serif }
 h2 { margin-top: 48px; padding-top: 16px; border-top: 2px solid #181b21 }
+table { display: block; overflow-x: auto }
+td { white-space: nowrap }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 14px }
 th, td { padding: 4px 10px; border-bottom: 1px solid #dfe3ea; text-align: right }
 th:first-child, td:first-child { text-align: left }

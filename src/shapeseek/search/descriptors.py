@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from shapeseek.arrays import Array
+from shapeseek.atomic import write_whole
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.rank.base import Ranker
 from shapeseek.search.query import Query
@@ -25,7 +26,6 @@ class Descriptors:
         self._catalogue, self._folder, self._describer = catalogue, folder, describer
 
     def of_contents(self, ranker: Ranker, contents: Array) -> Sequence[Array]:
-        from shapeseek.encode.hub import write_whole
         from shapeseek.pipeline.location import Location
 
         files = {
