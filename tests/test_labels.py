@@ -67,3 +67,8 @@ def test_an_unclear_file_gets_its_cause(labels_from, text, name, cause):
 def test_folders_name_the_class_in_each_usual_layout(tmp_path, layout):
     items = items_at(tmp_path, *(layout.format(name) for name in EXPECTED.values()))
     assert read_labels("folders", items).of == EXPECTED
+
+
+def test_a_class_may_be_called_train(tmp_path):
+    items = items_at(tmp_path, "Train/test/a.off", "Train/train/b.off", "Car/train/c.off")
+    assert read_labels("folders", items).of == {"1": "Train", "2": "Train", "3": "Car"}

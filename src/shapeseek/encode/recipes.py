@@ -24,7 +24,7 @@ class Recipe:
     merge: int = 4
     """The side of the blocks within which background patches merge; 1 for none."""
     poses: int = 3
-    """How many likely poses the encoder may be shown before one is chosen."""
+    """How many likely poses the encoder may be shown before one is chosen. An askew model gets all six."""
     colour: bool = False
     """Whether colour and texture are drawn."""
     pose: str = "upright-1"

@@ -7,14 +7,14 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import zip_longest
 from pathlib import Path
 
 from shapeseek.errors import UsageError
 from shapeseek.store.records import Item
 
 FOLDERS = "folders"
-SPLITS = ("train", "test", "val")
+SPLITS = {"train", "test", "val"}
 _PATH_HEADINGS = ("path", "file", "filename", "file name", "id")
 _LABEL_HEADINGS = ("label", "class", "category")
 
@@ -175,13 +175,14 @@ def _match_model_numbers(pairs: list[tuple[str, str]], base: Path, items: list[I
 
 
 def _label_by_folder(items: list[Item], labels: Labels) -> None:
-    """The class is the first folder in which the items' paths differ, passing over train and test."""
-    folders = [
-        [part for part in Path(item.location).parent.parts if part.lower() not in SPLITS] for item in items
-    ]
-    depth = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
-    if all(len(parts) == depth for parts in folders):
-        depth -= 1
+    """The class is the first level of folders at which the items' paths differ.
+
+    A level is passed over only if all its names are those of splits: "Train" may well be a class.
+    """
+    folders = [Path(item.location).parent.parts for item in items]
+    levels = [set(names) - {None} for names in zip_longest(*folders)]
+    named = [depth for depth, names in enumerate(levels) if not {name.lower() for name in names} <= SPLITS]
+    depth = next((depth for depth in named if len(levels[depth]) > 1), max(named, default=0))
     for item, parts in zip(items, folders, strict=True):
         if len(parts) > depth:
             labels.assign(item, parts[depth])

@@ -17,7 +17,7 @@ from shapeseek.render import camera_array
 from shapeseek.render.cameras import at_angles
 from shapeseek.render.cloud import as_surface
 from shapeseek.render.framing import Frame, without_ground
-from shapeseek.render.pose import likely_poses, named_pose
+from shapeseek.render.pose import follows_habit, likely_poses, named_pose
 from shapeseek.render.views import Stage
 
 Encode = Callable[[Array], Array]
@@ -40,7 +40,9 @@ def view(surface: Shape, recipe: Recipe, up: str, encode: Encode) -> tuple[Array
     """The view vectors, a picture for the thumbnail, and the rotation that stands the shape up."""
     stage, cameras = Stage(surface), camera_array(recipe.cameras)
     poses, odds = candidate_poses(surface, up)
-    contenders = min(np.sum(odds > odds[0] - _WORTH_A_LOOK), recipe.poses)
+    contenders = min(
+        np.sum(odds > odds[0] - _WORTH_A_LOOK), recipe.poses if follows_habit(poses) else len(poses)
+    )
     upright = probe(recipe.encoder, "upright")
     seen_vectors: list[Array] = []
     seen_images: list[Array] = []

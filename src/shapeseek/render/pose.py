@@ -70,7 +70,7 @@ def likely_poses(shape: Shape) -> tuple[Array, Array]:
     bottom, tall = heights.min(axis=0), np.ptp(heights, axis=0) + 1e-9
     support = np.array([_support(cues.points @ pose.T) for pose in poses])
     odds = (
-        _HABIT * np.exp(20 * (ups[:, 1:].max(axis=1) - 1))  # files are saved with +Y or +Z up
+        _HABIT * follows_habit(poses) * np.exp(20 * (ups[:, 1:].max(axis=1) - 1))
         - 2 * cues.symmetry(ups) ** 3  # a top is seldom the mirror image of a bottom
         + 2 * support.min(axis=1)  # it does not topple
         + support.mean(axis=1)
@@ -79,6 +79,11 @@ def likely_poses(shape: Shape) -> tuple[Array, Array]:
     )
     order = np.argsort(-odds, kind="stable")
     return poses[order], odds[order]
+
+
+def follows_habit(poses: Array) -> bool:
+    """Files are mostly saved with +Y or +Z up. Whether any of these poses is within ten degrees of that."""
+    return bool(poses[:, 2, 1:].max() > np.cos(np.radians(10)))
 
 
 def _support(points: Array) -> Array:
