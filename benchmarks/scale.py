@@ -7,12 +7,14 @@ import shutil
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from measure import clustered_vectors, median_seconds, shapeseek
 
 from shapeseek import Index
 from shapeseek.arrays import unit
+from shapeseek.search import narrowing
 from shapeseek.store.database import Database
 from shapeseek.store.ledger import Ledger
 
@@ -44,6 +46,12 @@ def million(work, count=1_000_000, dimensions=128):
         print(
             f"{method}: {1000 * each:.2f} ms, {scan / each:.0f}x; it shares {recall:.3f} of the scan's top 10"
         )
+    with mock.patch.object(narrowing, "GRAPH_FROM", 2 * count):
+        scanned = [[hit.id for hit in index.search(query)] for query in queries[:50]]
+    recall = np.mean(
+        [np.isin([hit.id for hit in hits], best) for hits, best in zip(found, scanned, strict=False)]
+    )
+    print(f"default shares {recall:.3f} of its own top 10 without the graph")
     filtered = median_seconds(lambda: index.search(queries[0], collection="default"))
     cold = median_seconds(lambda: shapeseek("search", "12345", "--index", index.folder))
     memory = shapeseek("search", "54321", "--index", index.folder, memory=True).megabytes

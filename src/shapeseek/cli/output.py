@@ -59,8 +59,10 @@ def _progress_log(title: str) -> Callable[[int, int], None]:
     started = logged = time.monotonic()
 
     def advance(done: int, total: int) -> None:
-        nonlocal logged
-        if done and time.monotonic() - logged >= _SECONDS_BETWEEN_LOG_LINES:
+        nonlocal started, logged
+        if not done:
+            started = logged = time.monotonic()
+        elif time.monotonic() - logged >= _SECONDS_BETWEEN_LOG_LINES:
             logged = time.monotonic()
             say(f"{title} {done:,} of {total:,}, about {(logged - started) * (total / done - 1):.0f} s left")
 
