@@ -31,6 +31,7 @@ def server(folder):
             with httpx.Client(
                 base_url=process.stdout.readline().split()[2] + "api", timeout=120, trust_env=False
             ) as client:
+                time.sleep(5)  # the server loads its networks in the background
                 yield client
         finally:
             process.terminate()

@@ -22,6 +22,8 @@ from shapeseek.store.ledger import Ledger
 def million(work, count=1_000_000, dimensions=128):
     vectors = unit(np.concatenate([batch[:, 0] for _, batch, _ in clustered_vectors(count, dimensions)]))
     index, started = Index(work / "million"), time.perf_counter()
+    if len(index) > count:
+        index.remove("new")
     if not len(index):
         index.add_vectors(range(count), vectors)
         print(f"{count:,} x {dimensions} added and learned in {time.perf_counter() - started:.0f} s")

@@ -21,8 +21,9 @@ _COLOURS, _BITS = np.array([ImageColor.getrgb(name) for name in _NAMES], np.floa
 
 
 def describe(subject: Subject) -> Array:
-    """(1, 11): the share of each basic colour. A shape with no paint is all grey."""
-    if isinstance(subject, Shape) and subject.paint is None:
+    """(1, 11): the share of each basic colour. A shape with no paint, or one shade of grey, is all grey."""
+    paint = subject.paint if isinstance(subject, Shape) else None
+    if isinstance(subject, Shape) and not (paint and (paint.textures or np.ptp(paint.colours) > 0)):
         return np.eye(len(_NAMES), dtype=np.float32)[[_NAMES.index("grey")]]
     pixels = pictures_of(subject, 64)[:, 12:-12, 12:-12].reshape(-1, 3).astype(np.float32)
     pixels = pixels[pixels.min(axis=1) < 255] if isinstance(subject, Shape) else pixels

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from shapeseek.encode.hub import cache_folder
 from shapeseek.errors import ReadError, ShapeseekError
 
 SECONDS_A_FILE = 600
@@ -95,12 +96,20 @@ class Workers:
             return self._idle.pop()
         single_threaded = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
         search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        settings = single_threaded | {"PYTHONPATH": search_path}
+        if sys.dont_write_bytecode:
+            # As in many containers. Compiling Numba's source would cost each worker a second, so
+            # its bytecode goes to our own cache, and still not beside the source.
+            settings |= {
+                "PYTHONDONTWRITEBYTECODE": "",
+                "PYTHONPYCACHEPREFIX": str(cache_folder() / "bytecode"),
+            }
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(self._memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | single_threaded | {"PYTHONPATH": search_path},
+            env=os.environ | settings,
             start_new_session=True,  # Ctrl-C is for the parent; here it would look like a bad file
         )
         self._all.append(process)

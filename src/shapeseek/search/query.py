@@ -74,7 +74,8 @@ class QueryReader:
         if len(several) and all(isinstance(each, Query) for each in several):
             if len(several) > 1 and any(each.kind == "shape" for each in several):
                 raise UsageError("Search by one model, or by pictures of one object.")
-            return replace(several[0], views=np.vstack([each.views for each in several]))
+            first: Query = several[0]
+            return replace(first, views=np.vstack([each.views for each in several]))
         if len(several) and all(map(_is_picture, several)):
             return self._from_pictures(several, sketch)
         return self._from_vectors(query)
