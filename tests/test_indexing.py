@@ -13,6 +13,7 @@ from PIL import Image
 
 from shapeseek import Index, ReadError, StoreError, UsageError
 from shapeseek.formats import read_shape
+from shapeseek.pipeline import indexer
 from shapeseek.pipeline.workers import Workers
 from shapeseek.render import camera_array, render
 
@@ -44,6 +45,16 @@ def test_a_moved_library_keeps_its_items(index, library):
     moved = library.rename(library.with_name("elsewhere"))
     assert counts(index.add(moved)) == {"moved": 3}
     assert {item.id for item in index.items() if os.path.exists(item.path)} == before
+
+
+def test_many_copies_do_not_cost_a_look_at_every_earlier_one(index, library, monkeypatch):
+    looks = []
+    monkeypatch.setattr(indexer, "is_gone", lambda *place: looks.append(place))
+    index.add(library)
+    for number in range(30):
+        shutil.copy(library / "mug.stl", library / f"{number}.stl")
+    assert index.add(library).added == 30
+    assert len(looks) == 1
 
 
 @pytest.mark.parametrize("mount_point_stays", [True, False])

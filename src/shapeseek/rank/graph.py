@@ -11,7 +11,7 @@ from shapeseek.rank.base import Learned, top
 
 _BATCH = 20_000
 _WIDTHS = (32, 48, 64, 96, 128, 192, 256, 512, 1024)
-_RECALL, _TRIALS = 0.995, 100
+_RECALL, _TRIALS = 0.99, 200
 # One step of a walk through the graph costs about as much as scanning this many rows.
 _ROWS_A_STEP = 200
 

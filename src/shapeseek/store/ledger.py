@@ -33,6 +33,7 @@ class Ledger:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._gone: dict[int, list[tuple[int, str]]] = {}
 
     def known_files(self, collection: str) -> dict[str, KnownFile]:
         sql = """SELECT path, key, stamp, mount, companions, unsupported,
@@ -221,14 +222,20 @@ class Ledger:
         database = self._database
         sql = """SELECT file, member, path, mount FROM items JOIN files ON files.key = file
             WHERE content = ? AND items.collection = ? ORDER BY path, member"""
-        for file, member, path, mount in database.rows(sql, content, collection).fetchall():
-            if is_gone(os.fsdecode(path), os.fsdecode(mount)):
-                taken = self._take_items(file, member)
-                database.rows("UPDATE files SET stamp = '' WHERE key = ?", file)
-                if not database.value("SELECT 1 FROM items WHERE file = ?", file):
-                    database.rows("DELETE FROM files WHERE key = ?", file)
-                return taken
-        return {}
+        # Looked up once a run: a content with many copies would otherwise cost a stat for each pair.
+        if content not in self._gone:
+            rows = database.rows(sql, content, collection).fetchall()
+            self._gone[content] = [
+                (file, member) for file, member, *place in reversed(rows) if is_gone(*map(os.fsdecode, place))
+            ]
+        if not self._gone[content]:
+            return {}
+        file, member = self._gone[content].pop()
+        taken = self._take_items(file, member)
+        database.rows("UPDATE files SET stamp = '' WHERE key = ?", file)
+        if not database.value("SELECT 1 FROM items WHERE file = ?", file):
+            database.rows("DELETE FROM files WHERE key = ?", file)
+        return taken
 
     def _new_id(self, seed: str) -> str:
         """Twelve hex digits that depend on the item's first place, and on nothing else unless taken."""
