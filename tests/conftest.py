@@ -49,6 +49,12 @@ def index(tmp_path):
 
 
 @pytest.fixture
+def index_command(shapes, index):
+    """The command line that puts `shapes` into `index`, for tests that must control its process."""
+    return [sys.executable, "-m", "shapeseek", "index", shapes, "--preset", "fast", "--index", index.folder]
+
+
+@pytest.fixture
 def cli():
     def run(*arguments, check=True, env=None):
         command = [sys.executable, "-m", "shapeseek", *map(str, arguments)]

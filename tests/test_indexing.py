@@ -3,7 +3,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
 
 import numpy as np
@@ -138,20 +137,9 @@ def test_recipes_never_mix(indexed):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_run_resumes_to_the_same_index(indexed, shapes, index, stop):
-    command = [
-        sys.executable,
-        "-m",
-        "shapeseek",
-        "index",
-        shapes,
-        "--preset",
-        "fast",
-        "--index",
-        index.folder,
-    ]
+def test_a_stopped_run_resumes_to_the_same_index(indexed, shapes, index, index_command, stop):
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
+        index_command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
     ) as run:
         while len(index) < 3 and run.poll() is None:
             time.sleep(0.005)

@@ -6,7 +6,6 @@ import resource
 import shutil
 import struct
 import subprocess
-import sys
 import tarfile
 import zipfile
 import zlib
@@ -217,22 +216,11 @@ def test_a_retry_takes_just_the_failures(cli, index, library, shapes):
     assert (report["added"], report["failed"], report["items"]) == (1, [], 4)
 
 
-def test_a_full_disk_loses_nothing_committed(indexed, shapes, index):
+def test_a_full_disk_loses_nothing_committed(indexed, shapes, index, index_command):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
 
-    command = [
-        sys.executable,
-        "-m",
-        "shapeseek",
-        "index",
-        shapes,
-        "--preset",
-        "fast",
-        "--index",
-        index.folder,
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=small_disk)
+    done = subprocess.run(index_command, capture_output=True, text=True, preexec_fn=small_disk)
     assert "Everything committed before is kept" in done.stderr
     assert 0 < len(Index(index.folder)) < len(indexed)
     assert index.add(shapes).failed == []

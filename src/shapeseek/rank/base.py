@@ -138,6 +138,15 @@ def top(scores: Array, k: int) -> Array:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:k]]
 
 
+def places_among(positions: Array, among: Among) -> Array:
+    """Where gallery positions stand within the ascending ``among``, less -1 and those that it lacks."""
+    positions = positions[positions >= 0]
+    if isinstance(among, slice):
+        return positions
+    places = np.minimum(np.searchsorted(among, positions), len(among) - 1)
+    return np.asarray(places[among[places] == positions])
+
+
 def dot_among(rows: Array, vector: Array, among: Among) -> Array:
     """``rows[among] @ vector``, without copying most of a large array."""
     if isinstance(among, slice) or len(among) > len(rows) // 8:

@@ -44,6 +44,9 @@ class Fitted:
     """While a writer is at work, the time until which this may serve although items have changed."""
     allowed: dict[Filter, Array] = field(default_factory=dict)
 
+    def is_settled_at(self, generation: str) -> bool:
+        return self.generation == generation and not self.provisional
+
     @cached_property
     def _by_content(self) -> Array:
         positions = np.full(self.contents.max(initial=0) + 2, -1, np.int32)
@@ -68,11 +71,11 @@ class Rankers:
     def get(self, method: str, exact: bool = False) -> Fitted:
         """Unless ``exact``, a large index that is being written may be served a little late."""
         generation, fitted = self._database.generation, self._loaded.get(method)
-        if fitted and fitted.generation == generation and not fitted.provisional:
+        if fitted and fitted.is_settled_at(generation):
             return fitted
         with self._locks.setdefault(method, threading.Lock()):
             fitted = self._newest(method, generation)
-            if not fitted or fitted.generation != generation or fitted.provisional:
+            if not fitted or not fitted.is_settled_at(generation):
                 in_flux = self._database.is_being_written()
                 recent = fitted and (
                     fitted.generation == generation or (not exact and time.monotonic() < fitted.good_until)
@@ -89,7 +92,7 @@ class Rankers:
         for method in [*methods, *adapted]:
             with self._locks.setdefault(method, threading.Lock()):
                 fitted = self._newest(method, generation)
-                if not fitted or fitted.generation != generation or fitted.provisional:
+                if not fitted or not fitted.is_settled_at(generation):
                     self._loaded[method] = self._fit(method, generation, fitted, False)
 
     def adapted(self) -> dict[tuple[str, str], str]:
@@ -120,7 +123,7 @@ class Rankers:
     def _newest(self, method: str, generation: str) -> Fitted | None:
         """The saved ranker if it is current or the only one; else the one in memory."""
         held = self._loaded.get(method)
-        if held and held.generation == generation and not held.provisional:
+        if held and held.is_settled_at(generation):
             return held
         saved = self._load(method)
         return saved if saved and (saved.generation == generation or not held) else held

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 
 from shapeseek.arrays import Array, unit
-from shapeseek.rank.base import Among
+from shapeseek.rank.base import Among, places_among
 from shapeseek.rank.graph import NeighbourGraph
 from shapeseek.rank.local_diffusion import SHORT_LIST
 from shapeseek.search.fitted import Fitted, Rankers
@@ -22,7 +22,7 @@ _MOST_CANDIDATES = 5000
 class Narrower:
     def __init__(self, database: Database, rankers: Rankers) -> None:
         self._database, self._rankers, self._derived = database, rankers, Derived(database.folder)
-        self._held: tuple[Fitted, NeighbourGraph | None, Array] | None = None
+        self._held: tuple[str, NeighbourGraph | None, Array] | None = None
         self._lock = threading.Lock()
 
     def narrowed(self, query: Query, fitted: Fitted, allowed: Among, k: int, copies: Array) -> Among:
@@ -77,7 +77,7 @@ class Narrower:
     def _graph_for(self, fitted: Fitted) -> tuple[NeighbourGraph | None, Array]:
         """The graph, and the positions of what it does not hold."""
         with self._lock:
-            if self._held is None or self._held[0].generation != fitted.generation:
+            if self._held is None or self._held[0] != fitted.generation:
                 graph = self._load()
                 if (
                     graph is None or graph.lacks(fitted.contents).sum() > _MOST_OUTSIDE
@@ -85,7 +85,7 @@ class Narrower:
                     self.settle()
                     graph = self._load()
                 self._held = (
-                    fitted,
+                    fitted.generation,
                     graph,
                     fitted.contents[graph.lacks(fitted.contents)] if graph else fitted.contents,
                 )
@@ -97,9 +97,5 @@ class Narrower:
 
 
 def _within(positions: Array, allowed: Among) -> Array:
-    positions = positions[positions >= 0]
-    if isinstance(allowed, slice):
-        return positions
-    return np.asarray(
-        positions[allowed[np.minimum(np.searchsorted(allowed, positions), len(allowed) - 1)] == positions]
-    )
+    places = places_among(positions, allowed)
+    return places if isinstance(allowed, slice) else allowed[places]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.rank.base import EVERY, Among, top
+from shapeseek.rank.base import EVERY, Among, places_among, top
 from shapeseek.search.fitted import Fitted, Rankers
 from shapeseek.search.hits import Hit
 from shapeseek.search.narrowing import Narrower
@@ -74,7 +74,7 @@ class Searcher:
         if not len(contents):
             return Ranking(contents, np.empty(0))
         scored = Scorer(self._catalogue, self.rankers, fitted, among).score(query, for_search)
-        scores, copies = scored.scores, _places(same, among)
+        scores, copies = scored.scores, places_among(same, among)
         rest = top(scores, k + len(copies))
         places = np.concatenate([copies, rest[~np.isin(rest, copies)]])[:k] if len(copies) else rest
         best = scores.max() if fitted.ranker.best_score is None else fitted.ranker.best_score
@@ -100,12 +100,3 @@ class Searcher:
             positions = fitted.positions(self._catalogue.contents_unordered(where))
             allowed = fitted.allowed[where] = np.unique(positions[positions >= 0])
         return allowed
-
-
-def _places(positions: Array, among: Among) -> Array:
-    """Where gallery positions stand within ``among``, leaving out those that it lacks."""
-    positions = positions[positions >= 0]
-    if isinstance(among, slice):
-        return positions
-    places = np.minimum(np.searchsorted(among, positions), len(among) - 1)
-    return np.asarray(places[among[places] == positions])
