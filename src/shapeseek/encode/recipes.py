@@ -1,10 +1,11 @@
 """A recipe is everything that decides an item's vectors. An index has exactly one."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from shapeseek.errors import UsageError
+from shapeseek.errors import StoreError, UsageError
+from shapeseek.render.cameras import CAMERA_ARRAYS
 
 READY_MADE = "vectors"
 """The encoder of an index that holds only vectors made elsewhere."""
@@ -35,7 +36,14 @@ class Recipe:
 
     @classmethod
     def from_json(cls, text: str) -> "Recipe":
-        return cls(**json.loads(text))
+        """A recorded recipe. One that this code cannot follow exactly is refused."""
+        values = json.loads(text)
+        if unknown := _unknown_values(values):
+            raise StoreError(
+                f"This index's recipe has {', '.join(unknown)}, which this shapeseek does not know."
+                " Upgrade shapeseek, or choose another folder with --index."
+            )
+        return cls(**values)
 
     @property
     def reads_words(self) -> bool:
@@ -67,6 +75,24 @@ PRESETS = {
 
 RESNET = Recipe("resnet18", WEIGHTS["resnet18"], "float32", "ring12", merge=1, poses=1)
 """An ImageNet CNN, for comparison with the papers."""
+
+
+def _unknown_values(values: dict[str, Any]) -> list[str]:
+    choices = {
+        "encoder": {*WEIGHTS, OWN_FILE, READY_MADE},
+        "precision": {"int8", "float32"},
+        "cameras": set(CAMERA_ARRAYS),
+        "pose": {"upright-1"},
+        "shading": {"phong-1"},
+    }
+    if values["encoder"] in WEIGHTS:
+        choices["weights"] = {WEIGHTS[values["encoder"]]}
+    names = {field.name for field in fields(Recipe)}
+    return [
+        f"{name} {value!r}"
+        for name, value in values.items()
+        if name not in names or (name in choices and value not in choices[name])
+    ]
 
 
 def choose_recipe(recorded: Recipe | None, preset: str | Recipe | None, **changes: Any) -> Recipe:

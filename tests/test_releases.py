@@ -1,0 +1,125 @@
+"""What a release made keeps working. Each archive in releases/ was written by scripts/pin_release.py."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from shapeseek import Index, StoreError
+
+RELEASES = sorted(Path(__file__).with_name("releases").glob("*.zip"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
+def release(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def answers(release):
+    """What the release said, with the library's paths changed to where it now lies, in the index too."""
+    text, library = (release / "answers.json").read_text(), release / "library"
+    written_at = json.loads(text)["library"]
+    with closing(sqlite3.connect(release / "index/index.sqlite")) as database, database:
+        for key, path, root in database.execute("SELECT key, path, root FROM files").fetchall():
+            places = [each.replace(os.fsencode(written_at), os.fsencode(library)) for each in (path, root)]
+            database.execute("UPDATE files SET path = ?, root = ? WHERE key = ?", [*places, key])
+    return json.loads(text.replace(written_at, str(library)))
+
+
+def has_fields(value, expected):
+    """Later versions may add fields."""
+    plain = json.loads(json.dumps(asdict(value)))
+    return {name: plain[name] for name in expected} == expected
+
+
+def assert_whole(index, answers):
+    items = index.items()
+    assert all(has_fields(item, expected) for item, expected in zip(items, answers["items"], strict=True))
+    assert has_fields(index.status(), answers["status"] | {"folder": str(index.folder)})
+    assert [np.abs(index.vectors(item.id)).sum() for item in items] == pytest.approx(answers["sums"])
+    assert [len(index.thumbnail(item.id) or b"") for item in items] == answers["thumbnails"]
+    for question, scores in answers["searches"]:
+        assert {hit.id: hit.score for hit in index.search(**question, k=99)} == pytest.approx(
+            scores, abs=2e-3
+        )
+
+
+def index_again(index, library):
+    return [index.add(library / name, collection=name) for name in ("furniture", "mixed", "photos")]
+
+
+def test_a_released_index_opens_whole(release, answers):
+    with Index(release / "index", create=False) as index:
+        assert_whole(index, answers)
+        assert [[item.id for item in group.items] for group in index.duplicates()] == answers["duplicates"]
+        member = next(item for item in index.items() if item.member == "seat.stl")
+        assert index.original(member.id) == (release / "library/furniture/chair/chair_1.stl").read_bytes()
+
+
+def test_a_released_index_is_still_whole_after_a_run_that_encodes_nothing(release, answers):
+    with Index(release / "index") as index:
+        reports = index_again(index, release / "library")
+        assert [report.unchanged for report in reports] == [4, 5, 1]
+        assert not any(report.encoded for report in reports)
+    with Index(release / "index") as index:
+        assert_whole(index, answers)
+
+
+def test_a_released_index_follows_its_library_to_another_place(release):
+    with Index(release / "index") as index:
+        before = {item.id: item.name for item in index.items()}
+        assert [report.moved for report in index_again(index, release / "library")] == [4, 5, 1]
+        assert {item.id: item.name for item in index.items()} == before
+
+
+@pytest.mark.xfail(reason="merge renumbers items that once moved", strict=True)
+def test_a_released_index_can_be_merged(release, answers, tmp_path):
+    with Index(tmp_path / "whole") as index:
+        index.merge(release / "index")
+        assert [(item.id, item.path) for item in index.items()] == [
+            (i["id"], i["path"]) for i in answers["items"]
+        ]
+
+
+@pytest.mark.parametrize("name", ["fast", "default", "accurate", "colour", "resnet18"])
+def test_a_released_recipe_gives_the_same_vectors(release, name):
+    golden = release / "golden"
+    recorded, expected = json.loads((golden / f"{name}.json").read_text()), np.load(golden / f"{name}.npz")
+    with Index(release / "new", **recorded["options"]) as index:
+        index.add(golden / "models", golden / "photos")
+        assert has_fields(index.recipe, recorded["recipe"])
+        assert sorted(item.name for item in index.items()) == sorted(expected)
+        # One float that rounds another way moves an 8-bit vector to a cosine of about 0.996. So it is
+        # the float32 recipe that holds the renderer, which all share, to a finer limit.
+        least = 0.99 if index.recipe.precision == "int8" else 0.9995
+        for item in index.items():
+            assert (index.vectors(item.id) * expected[item.name]).sum(axis=1).min() > least, item.name
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"weights": "0" * 40},
+        {"pose": "upright-99"},
+        {"shading": "phong-99"},
+        {"encoder": "other"},
+        {"precision": "int4"},
+        {"cameras": "spiral"},
+        {"lighting": "studio"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_recipe_that_cannot_be_honoured_is_refused(release, change):
+    with closing(sqlite3.connect(release / "index/index.sqlite")) as database, database:
+        patch = "UPDATE settings SET value = json_patch(value, ?) WHERE name = 'recipe'"
+        database.execute(patch, [json.dumps(change)])
+    with pytest.raises(StoreError, match=f"{next(iter(change))}.*Upgrade shapeseek"):
+        Index(release / "index")
