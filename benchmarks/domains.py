@@ -13,8 +13,8 @@ from clutter import as_photo
 
 from shapeseek import Index
 from shapeseek.demo.sketches import as_sketch
-from shapeseek.evaluate.labels import read_labels
 from shapeseek.formats import read_shape
+from shapeseek.labels.matching import read_labels
 from shapeseek.render import render
 from shapeseek.render.cameras import at_angles
 

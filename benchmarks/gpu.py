@@ -14,7 +14,8 @@ from measure import median_seconds
 
 from shapeseek.demo import generate
 from shapeseek.encode.devices import torch_device
-from shapeseek.encode.encoders import NETWORKS, TransformerEncoder
+from shapeseek.encode.encoders import TransformerEncoder
+from shapeseek.encode.pretrained import NETWORKS
 from shapeseek.encode.torch_encoder import TorchEncoder
 from shapeseek.formats import read_shape
 from shapeseek.render import camera_array, render

@@ -12,7 +12,7 @@ import numpy as np
 from measure import random_turn, save_posed
 
 from shapeseek import Index
-from shapeseek.evaluate.labels import read_labels
+from shapeseek.labels.matching import read_labels
 from shapeseek.render.pose import named_pose
 
 POSES = {

@@ -14,8 +14,8 @@ import numpy as np
 from measure import run, shapeseek
 
 from shapeseek.arrays import unit
-from shapeseek.evaluate.labels import read_cla
 from shapeseek.evaluate.scores import score_similarity
+from shapeseek.labels.files import read_cla
 
 
 def main(data, work, peer_python=None):

@@ -14,9 +14,9 @@ from measure import clustered_vectors, median_seconds, shapeseek
 
 from shapeseek import Index
 from shapeseek.arrays import unit
-from shapeseek.search import narrowing
+from shapeseek.search import candidates
 from shapeseek.store.database import Database
-from shapeseek.store.ledger import Ledger
+from shapeseek.store.writer import Writer
 
 
 def million(work, count=1_000_000, dimensions=128):
@@ -48,7 +48,7 @@ def million(work, count=1_000_000, dimensions=128):
         print(
             f"{method}: {1000 * each:.2f} ms, {scan / each:.0f}x; it shares {recall:.3f} of the scan's top 10"
         )
-    with mock.patch.object(narrowing, "GRAPH_FROM", 2 * count):
+    with mock.patch.object(candidates, "GRAPH_FROM", 2 * count):
         scanned = [[hit.id for hit in index.search(query)] for query in queries[:50]]
     recall = np.mean(
         [np.isin([hit.id for hit in hits], best) for hits, best in zip(found, scanned, strict=False)]
@@ -70,11 +70,11 @@ def unlearned(folder, sides):
     """100,000 items of four 768-d views, stored with nothing learned yet."""
     shutil.rmtree(folder, ignore_errors=True)
     Index(folder).add_vectors(["first"], np.ones((1, 768)), sides[0])
-    ledger = Ledger(Database(folder))
+    writer = Writer(Database(folder))
     with (folder / "labels.csv").open("w") as labels:
         for ids, batch, clusters in clustered_vectors(100_000, 768, views=4):
             for side, name in enumerate(sides):
-                ledger.put_vectors(
+                writer.put_vectors(
                     name, ids[side::2].astype(str).tolist(), batch[side::2] + side * (name != sides[0])
                 )
             labels.writelines(

@@ -13,7 +13,8 @@ import numpy as np
 
 from shapeseek.demo import generate
 from shapeseek.demo.sketches import as_sketch
-from shapeseek.encode.encoders import NETWORKS, TransformerEncoder
+from shapeseek.encode.encoders import TransformerEncoder
+from shapeseek.encode.pretrained import NETWORKS
 from shapeseek.encode.probes import PROBE_CAMERA, PROBES
 from shapeseek.formats import read_shape
 from shapeseek.formats.picture import square

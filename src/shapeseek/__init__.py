@@ -7,7 +7,7 @@ from shapeseek.errors import EncoderError, ReadError, ShapeseekError, StoreError
 
 if TYPE_CHECKING:
     from shapeseek.index import Index
-    from shapeseek.pipeline.report import Report
+    from shapeseek.ingest.report import Report
     from shapeseek.search.hits import Hit
     from shapeseek.store.records import Item
 
@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 # Loaded on first use, so that `shapeseek --help` does not wait for NumPy.
-_HOMES = {"Index": "index", "Hit": "search.hits", "Item": "store.records", "Report": "pipeline.report"}
+_HOMES = {"Index": "index", "Hit": "search.hits", "Item": "store.records", "Report": "ingest.report"}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,13 +13,12 @@ from shapeseek.arrays import Array
 from shapeseek.baselines.codebook import sift, vocabulary, word_counts
 from shapeseek.baselines.subjects import Subject, grey, pictures_of
 from shapeseek.formats import Shape
-from shapeseek.rank.base import EVERY, Among, Ranker, ViewSets, views_of
+from shapeseek.rank.base import EVERY, Among, Features, Ranker, ViewSets, views_of
+from shapeseek.render import camera_array
+from shapeseek.render.views import Stage
 
 
 def describe(subject: Subject) -> Array:
-    from shapeseek.render import camera_array
-    from shapeseek.render.views import Stage
-
     if isinstance(subject, Shape):
         return sift(Stage(subject, steady=True).depth_images(camera_array("ico42"), 256))
     return sift(grey(pictures_of(subject, 256)))
@@ -29,7 +28,7 @@ class BoVF(Ranker):
     """Scores are the negative symmetric Kullback-Leibler divergence of word histograms."""
 
     best_score = 0.0
-    needs = "bovf"
+    features = Features("bovf", describe)
 
     def __init__(self, words: int = 1200) -> None:
         self.words = words

@@ -11,7 +11,8 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.baselines.subjects import Subject, surface_of
-from shapeseek.rank.base import EVERY, Among, Ranker, ViewSets, packed
+from shapeseek.geometry.surface import sample
+from shapeseek.rank.base import EVERY, Among, Features, Ranker, ViewSets, packed
 
 _VOXELS, _RINGS = 64, 32
 # The 48 ways to pair six images with six that keep opposite images opposite.
@@ -26,8 +27,6 @@ _PAIRINGS = np.array(
 
 def describe(subject: Subject) -> Array:
     """(6, 32): the ring sums of the height images along +x, -x, +y, -y, +z and -z."""
-    from shapeseek.render.surface import sample
-
     points = sample(surface_of(subject), 65_536)[0]
     cell = np.ptp(points, axis=0).max() / _VOXELS
     voxels = ((points - points.min(axis=0)) / cell).astype(int)
@@ -55,7 +54,7 @@ class ED(Ranker):
     """Scores are the negative L1 distance under the best pairing of the six images."""
 
     best_score = 0.0
-    needs = "ed"
+    features = Features("ed", describe)
 
     def fit(self, sets: ViewSets) -> Self:
         self.rings_ = packed(sets)[0].reshape(len(sets), 6, -1)

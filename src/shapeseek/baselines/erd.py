@@ -13,16 +13,15 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.baselines.subjects import Subject, surface_of
 from shapeseek.compiled import kernel
-from shapeseek.rank.base import EVERY, Among, Ranker, ViewSets, packed
+from shapeseek.geometry.signature import moments
+from shapeseek.geometry.surface import sample
+from shapeseek.rank.base import EVERY, Among, Features, Ranker, ViewSets, packed
 
 _GRID, _SHELLS, _REACH, _DEGREES = 64, 8, 2.5, 16
 _POLAR, _AZIMUTH = (np.indices((_GRID, _GRID)) + 0.5) * np.pi / _GRID * [[[1]], [[2]]]
 
 
 def describe(subject: Subject) -> Array:
-    from shapeseek.render.signature import moments
-    from shapeseek.render.surface import sample
-
     shape = surface_of(subject)
     _, centre, second, _, _ = moments(shape)
     radius = np.linalg.norm(sample(shape, 8192)[0] - centre, axis=1).mean()
@@ -78,7 +77,7 @@ class ERD(Ranker):
     """Scores are negative L1 distances."""
 
     best_score = 0.0
-    needs = "erd"
+    features = Features("erd", describe)
 
     def fit(self, sets: ViewSets) -> Self:
         self.features_ = packed(sets)[0]

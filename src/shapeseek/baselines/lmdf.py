@@ -14,7 +14,7 @@ from PIL import ImageColor
 from shapeseek.arrays import Array, unit
 from shapeseek.baselines.subjects import Subject, pictures_of
 from shapeseek.formats import Shape
-from shapeseek.rank.base import EVERY, Among, Ranker, ViewSets, nearest_rows, views_of
+from shapeseek.rank.base import EVERY, Among, Features, Ranker, ViewSets, nearest_rows, views_of
 
 _NAMES = "black blue saddlebrown grey green orange pink purple red white yellow".split()
 _COLOURS, _BITS = np.array([ImageColor.getrgb(name) for name in _NAMES], np.float32), 256
@@ -36,7 +36,7 @@ class LMDF(Ranker):
     shares."""
 
     best_score = 0.0
-    needs, beside_views = "lmdf", True
+    features = Features("lmdf", describe, beside_views=True, colour=True)
 
     def fit(self, sets: ViewSets) -> Self:
         features = np.array([self._features(views_of(sets, i)) for i in range(len(sets))])

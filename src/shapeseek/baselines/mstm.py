@@ -12,7 +12,16 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.baselines.codebook import codebook, sift, vocabulary, word_counts
 from shapeseek.baselines.subjects import Subject, grey, pictures_of
-from shapeseek.rank.base import EVERY, Among, Ranker, ViewSets, nearest_rows, sample_positions, views_of
+from shapeseek.rank.base import (
+    EVERY,
+    Among,
+    Features,
+    Ranker,
+    ViewSets,
+    nearest_rows,
+    sample_positions,
+    views_of,
+)
 
 
 def describe(subject: Subject) -> Array:
@@ -23,7 +32,7 @@ class MSTM(Ranker):
     """Scores are Bhattacharyya coefficients, which rank as the Hellinger distance does."""
 
     best_score = 1.0
-    needs = "mstm"
+    features = Features("mstm", describe)
 
     def __init__(
         self, words: int = 1000, scales: Sequence[int] = (10, 20, 40, 80), common: int = 100

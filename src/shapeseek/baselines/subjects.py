@@ -6,6 +6,8 @@ from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
 from shapeseek.formats.picture import square
+from shapeseek.render import camera_array
+from shapeseek.render.views import Stage
 
 Subject = Shape | list[Array]
 
@@ -18,9 +20,6 @@ def surface_of(subject: Subject) -> Shape:
 
 def pictures_of(subject: Subject, size: int = 224) -> Array:
     """(views, size, size, 3): the photos, or MVCNN's twelve views of the shape."""
-    from shapeseek.render import camera_array
-    from shapeseek.render.views import Stage
-
     if isinstance(subject, Shape):
         return Stage(subject).images(camera_array("ring12"), size)
     return np.array([square(picture, size) for picture in subject])

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from shapeseek.cli import duplicates, evaluating, indexing, learning, reproducing, searching
+from shapeseek.cli.output import say
 from shapeseek.errors import ShapeseekError
 
 app = typer.Typer(
@@ -41,7 +42,5 @@ def main() -> None:
     try:
         app(prog_name="shapeseek")
     except (ShapeseekError, OSError) as error:
-        from shapeseek.cli.output import say
-
         say(f"Error: {error}")
         sys.exit(1)

@@ -8,6 +8,7 @@ from typer import Option
 
 from shapeseek.cli.options import Collection, IndexFolder, Json, existing_index
 from shapeseek.cli.output import print_json, print_table, progress_bar, say
+from shapeseek.spreadsheet import write_csv
 
 
 def duplicates(
@@ -28,8 +29,6 @@ def duplicates(
     if as_json:
         print_json([asdict(group) for group in found.groups])
     elif as_csv:
-        from shapeseek.spreadsheet import write_csv
-
         fields = "kind scale mirrored deviation unit_mix_up id collection path member part_name".split()
         write_csv(
             sys.stdout,

@@ -10,7 +10,7 @@ from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existin
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
 
 if TYPE_CHECKING:
-    from shapeseek.pipeline.report import Report
+    from shapeseek.ingest.report import Report
 
 _FAILURES_SHOWN = 10
 

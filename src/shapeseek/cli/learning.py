@@ -1,6 +1,5 @@
 """Commands that learn from labels."""
 
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -49,26 +48,20 @@ def train(
     folder: IndexFolder = None,
 ) -> None:
     """Fine-tune MVCNN on labelled models. Run it again to resume."""
-    from shapeseek.index import Index
+    from shapeseek.train import train
+    from shapeseek.train.examples import examples_under
 
     if backbone == "alexnet" and not weights:
         say("AlexNet starts from random weights; pass --weights for ImageNet's, or use --layers all.")
     settings = {"backbone": backbone, "weights": weights, "epochs": epochs, "layers": layers}
-    with (
-        tempfile.TemporaryDirectory() as unused,
-        Index(unused) if sources else existing_index(folder) as index,
-        progress_bar("Training") as progress,
-    ):
-        result = index.train(
-            labels,
-            out,
-            *sources or (),
-            collection=collection,
-            up=up,
-            device=device,
-            progress=progress,
-            **settings,
-        )
+    with progress_bar("Training") as progress:
+        if sources:
+            result = train(examples_under(sources, labels, up), out, device, progress, **settings)
+        else:
+            with existing_index(folder) as index:
+                result = index.train(
+                    labels, out, collection=collection, up=up, device=device, progress=progress, **settings
+                )
     for path, cause in result.failed.items():
         say(f"Left out {path}: {cause}")
     if result.resumed_after:

@@ -1,9 +1,13 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
+
+from shapeseek.store.filter import Filter
 
 if TYPE_CHECKING:
     from shapeseek.index import Index
@@ -27,3 +31,17 @@ def existing_index(folder: Path | None) -> "Index":
     from shapeseek.index import Index
 
     return Index(folder, create=False)
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that takes ``**filters`` an option for each field of `Filter`."""
+    *parameters, _ = inspect.signature(command).parameters.values()
+    for name, offer in Filter.offers().items():
+        kind: Any = list[str] if offer.kind is list else offer.kind
+        option = Option(f"--{offer.option.replace('_', '-')}", metavar=offer.metavar, help=offer.help)
+        annotation = command.__annotations__[name] = Annotated[kind | None, option]
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from shapeseek.cache import cache_folder
 from shapeseek.cli.output import printable, progress_bar
+from shapeseek.paths import new_folder
 
 if TYPE_CHECKING:
     from shapeseek.reproduce.backbones import Bench
@@ -34,7 +36,6 @@ Cache = Annotated[Path | None, Option("--index", metavar="DIR", help="Where vect
 
 @contextlib.contextmanager
 def _bench(cache: Path | None, backbones: list[str] | None, cameras: str | None) -> "Iterator[Bench]":
-    from shapeseek.encode.hub import cache_folder
     from shapeseek.reproduce.backbones import USUAL_BACKBONES, Bench
 
     with progress_bar("Indexing") as progress:
@@ -55,7 +56,6 @@ def flge(
     cache: Cache = None,
 ) -> None:
     """Comparison, ablation, "X+Our", speed, sweeps and t-SNE."""
-    from shapeseek.index.arguments import new_folder
     from shapeseek.reproduce.datasets import load
     from shapeseek.reproduce.flge import reproduce_flge
 
@@ -75,7 +75,6 @@ def vda(
     cache: Cache = None,
 ) -> None:
     """Three scenarios against every competitor, curves and sweeps."""
-    from shapeseek.index.arguments import new_folder
     from shapeseek.reproduce.datasets import load
     from shapeseek.reproduce.vda import reproduce_vda
 

@@ -1,12 +1,12 @@
 """Commands that search."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from shapeseek.cli.indexing import summary
-from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existing_index
+from shapeseek.cli.options import IndexFolder, Json, Preset, existing_index, with_filters
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from shapeseek.search.hits import Hit
 
 
+@with_filters
 def search(
     query: Annotated[
         list[str] | None,
@@ -25,20 +26,9 @@ def search(
         str | None, Option(metavar="WORDS", help="Search by words, or refine a query with them.")
     ] = None,
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many results.")] = 10,
-    collection: Collection = None,
     method: Annotated[str, Option(metavar="NAME", help="How to rank.")] = "default",
     side: Annotated[
         str | None, Option(metavar="NAME", help="The collection that an outside query is like; see adapt.")
-    ] = None,
-    under: Annotated[
-        str | None, Option("--folder", metavar="DIR", help="Only items under this folder.")
-    ] = None,
-    formats: Annotated[
-        list[str] | None, Option("--format", metavar="EXT", help="Only this format; may be repeated.")
-    ] = None,
-    min_size: Annotated[float | None, Option(metavar="MM", help="Least length of the longest side.")] = None,
-    max_size: Annotated[
-        float | None, Option(metavar="MM", help="Greatest length of the longest side.")
     ] = None,
     sketch: Annotated[
         bool | None, Option("--sketch/--photo", help="What a picture is. Default: judged by its look.")
@@ -51,24 +41,21 @@ def search(
     ] = None,
     sheet: Annotated[str | None, Option(metavar="FILE.png", help="Also write a contact sheet.")] = None,
     as_json: Json = False,
-    folder: IndexFolder = None,
+    index_folder: IndexFolder = None,
+    **filters: Any,
 ) -> None:
     """Find the items most like a query."""
-    with existing_index(folder) as index:
+    with existing_index(index_folder) as index:
         hits = index.search(
             query[0] if query and len(query) == 1 else query or None,
             k,
-            collection,
-            method,
+            method=method,
             text=text,
             sketch=sketch,
             like=like or (),
             unlike=unlike or (),
             side=side,
-            folder=under,
-            formats=formats or (),
-            min_size=min_size,
-            max_size=max_size,
+            **filters,
         )
         if sheet:
             hits.save_sheet(sheet)

@@ -10,13 +10,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from shapeseek.arrays import Array
-from shapeseek.duplicates.groups import KINDS, SAME, Duplicate, Duplicates, Group, Match, unit_mix_up
+from shapeseek.describe.location import Location
+from shapeseek.describe.workers import Workers, usable_cores
+from shapeseek.duplicates.groups import KINDS, Duplicate, Duplicates, Group, unit_mix_up
 from shapeseek.errors import ReadError
-from shapeseek.pipeline.location import Location
-from shapeseek.pipeline.report import Progress
-from shapeseek.pipeline.workers import Workers, usable_cores
-from shapeseek.store.catalogue import SIGNATURE_TOLERANCE, Catalogue
-from shapeseek.store.records import Filter, Item
+from shapeseek.geometry.match import SAME, Match
+from shapeseek.progress import Progress
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import SIGNATURE_TOLERANCE, Reader
+from shapeseek.store.records import Item
 
 # Signatures this close are worth aligning. Only the moments count: noise changes the area a lot.
 _MOMENTS, _RADIUS = 8, 0.03
@@ -26,27 +28,25 @@ _MISSES_BEFORE_GIVING_UP = 4
 class Finder:
     """Each group has a reference, and every other member was aligned to it: likeness is not chained."""
 
-    def __init__(self, catalogue: Catalogue, collections: Sequence[str | None]) -> None:
-        self._catalogue, self._collections = catalogue, collections
+    def __init__(self, reader: Reader, collections: Sequence[str | None]) -> None:
+        self._reader, self._collections = reader, collections
         self._unchecked: dict[str, str] = {}
         self._verified: list[int] = []
 
     def find(self, progress: Progress) -> Duplicates:
-        catalogue = self._catalogue
+        reader = self._reader
         wheres = [Filter(name) for name in self._collections]
-        contents = np.unique(np.concatenate([catalogue.contents(where) for where in wheres]))
-        keys, signatures = catalogue.signatures()
+        contents = np.unique(np.concatenate([reader.contents(where) for where in wheres]))
+        keys, signatures = reader.signatures()
         keys, signatures = keys[chosen := np.isin(keys, contents)], signatures[chosen, :_MOMENTS]
         families = _families(signatures)
 
         items: dict[int, list[Item]] = defaultdict(list)
-        wanted = [*catalogue.shared_contents(), *(key for family in families for key in keys[family])]
-        for content, item in (entry for where in wheres for entry in catalogue.items(where, wanted)):
+        wanted = [*reader.shared_contents(), *(key for family in families for key in keys[family])]
+        for content, item in (entry for where in wheres for entry in reader.items(where, wanted)):
             if item.path:
                 items[content].append(item)
-        places = {
-            int(key): Location.of(items[key][0], catalogue) for family in families for key in keys[family]
-        }
+        places = {int(key): Location.of(items[key][0], reader) for family in families for key in keys[family]}
 
         clusters: list[dict[int, Match | None]] = []
         workers, pool = Workers(usable_cores()), ThreadPoolExecutor(usable_cores())

@@ -9,21 +9,6 @@ KINDS = ("same bytes", "same shape", "scaled", "mirrored", "near")
 _MIX_UPS = {25.4: "inches and millimetres", 1000.0: "metres and millimetres", 39.37: "inches and metres"}
 
 
-# Deviations are the largest gap between the surfaces, as a share of the shape's diameter.
-SAME = 2e-4
-NEAR = 1e-2
-
-
-@dataclass(frozen=True)
-class Match:
-    """How a second shape relates to a first."""
-
-    scale: float
-    """The second's size over the first's."""
-    mirrored: bool
-    deviation: float
-
-
 @dataclass(frozen=True, kw_only=True)
 class Duplicate(Item):
     """An item, and how it relates to the first of its group."""

@@ -4,11 +4,11 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from shapeseek.duplicates.alignment import Solid, match
-from shapeseek.duplicates.groups import Match
+from shapeseek.describe.location import Location, load_model, shape_in
 from shapeseek.errors import ReadError
 from shapeseek.formats import Model
-from shapeseek.pipeline.location import Location, load_model, shape_in
+from shapeseek.geometry.alignment import Solid, match
+from shapeseek.geometry.match import Match
 
 
 def compare(first: Location, second: Location) -> Match | None:

@@ -1,6 +1,6 @@
 """Encoders: pictures in, unit vectors out."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,13 +12,17 @@ from shapeseek.encode.devices import torch_device
 from shapeseek.encode.hub import Checkpoint, cached_graph
 from shapeseek.encode.onnx_file import OnnxEncoder
 from shapeseek.encode.patches import as_tokens
-from shapeseek.encode.recipes import OWN_FILE, WEIGHTS, Recipe
+from shapeseek.encode.pretrained import NETWORKS, RESNET18
+from shapeseek.encode.recipes import OWN_FILE, Recipe
 from shapeseek.encode.runtime import open_session
 from shapeseek.errors import UsageError
 from shapeseek.extras import is_installed
 
 # Raise this when the graphs change, so that cached ones are built again.
 _GRAPH_REVISION = 1
+
+Encode = Callable[[Array], Array]
+"""An `Encoder.encode`, which a worker calls in its parent process."""
 
 
 class Encoder(Protocol):
@@ -29,32 +33,6 @@ class Encoder(Protocol):
 
     def encode(self, images: Array) -> Array:
         """(views, size, size, 3) uint8 to (views, dimensions) float32, or one row if pooled."""
-
-
-@dataclass(frozen=True)
-class Network:
-    """A pretrained vision transformer."""
-
-    checkpoint: Checkpoint
-    architecture: str
-    """The function in `networks` that builds it."""
-    patch: int
-    sinks: tuple[int, ...] = ()
-    """Grid cells, at 224 pixels, whose tokens grow twenty times larger than the rest."""
-
-
-NETWORKS = {
-    "dinov2-small": Network(Checkpoint("facebook/dinov2-small", WEIGHTS["dinov2-small"]), "dinov2", 14),
-    "siglip": Network(
-        Checkpoint("google/siglip-base-patch16-224", WEIGHTS["siglip"]),
-        "siglip",
-        16,
-        sinks=(2, 16, 25, 37, 170, 177, 184),
-    ),
-}
-
-
-RESNET18 = Checkpoint("microsoft/resnet-18", WEIGHTS["resnet18"])
 
 
 def graph_file(checkpoint: Checkpoint, architecture: str, *arguments: int) -> Path:

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 from shapeseek.atomic import write_whole
+from shapeseek.cache import cache_folder
 from shapeseek.errors import EncoderError
 
 
@@ -35,10 +34,6 @@ class Checkpoint:
                 f" and run this again. Or run `hf download {self.repository} {name} --revision"
                 f" {self.revision}` on another machine and copy its ~/.cache/huggingface folder here."
             ) from error
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SHAPESEEK_CACHE") or platformdirs.user_cache_path("shapeseek"))
 
 
 def cached_graph(name: str, build: Callable[[], bytes]) -> Path:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapeseek.arrays import Array, unit
-from shapeseek.encode.encoders import NETWORKS, open_network
+from shapeseek.encode.encoders import open_network
+from shapeseek.encode.pretrained import NETWORKS
 
 _LENGTH, _END = 64, 1
 # SigLIP was trained on lower-case text with no punctuation.

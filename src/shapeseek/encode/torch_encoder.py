@@ -9,8 +9,8 @@ import torch
 import transformers
 
 from shapeseek.arrays import Array, unit
-from shapeseek.encode.encoders import Network
 from shapeseek.encode.patches import merged_cells
+from shapeseek.encode.pretrained import Network
 from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
 from shapeseek.errors import EncoderError
 

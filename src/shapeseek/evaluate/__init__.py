@@ -1,1 +1,1 @@
-"""Label files, criteria, tables and plots. The criteria work on arrays alone."""
+"""Trials of the search against labels, with criteria, tables and plots. The criteria work on arrays."""

@@ -2,8 +2,9 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import ClassVar, Self
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -14,6 +15,19 @@ ViewSets = Sequence[Array] | Array
 
 Among = Array | slice
 EVERY = slice(None)
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a ranker takes in place of view vectors. A search makes them from the files on first use."""
+
+    name: str
+    describe: Callable[[Any], Array]
+    """From an upright `Shape`, or a list of one object's pictures. It runs in a worker process."""
+    beside_views: bool = False
+    """Whether they come as more columns of the view vectors, and not in their place."""
+    colour: bool = False
+    """Whether ``describe`` needs a shape's paint."""
 
 
 class Learned:
@@ -43,10 +57,19 @@ class Ranker(Learned, ABC):
 
     best_score: ClassVar[float | None] = None
     """The score of a perfect match, if there is one."""
-    needs: ClassVar[str | None] = None
-    """The module of `baselines` whose ``describe`` makes what this ranks, if that is not view vectors."""
-    beside_views: ClassVar[bool] = False
-    """Whether that comes as more columns of the view vectors, and not in their place."""
+    features: ClassVar[Features | None] = None
+    """What it ranks, if that is not the view vectors."""
+    copies_first: ClassVar[bool] = True
+    """Whether a search puts copies of the query's shape before what this ranks highest."""
+    short_list: ClassVar[int | None] = None
+    """If the nearest items by plain cosine hold its best, how many of them it needs at least. A large
+    index is then not scanned."""
+    can_update: ClassVar[bool] = False
+    """Whether items can come and go through `update`, without a fresh fit."""
+    learns: ClassVar[bool] = True
+    """False if a fresh fit would give the same as `update`."""
+    initial: "Ranker | None" = None
+    """Another ranker that this one starts from. If that has `features`, `fit` gets them as well."""
 
     @abstractmethod
     def fit(self, sets: ViewSets) -> Self:
@@ -63,21 +86,35 @@ class Ranker(Learned, ABC):
         """(items, items) scores of the fitted gallery against itself."""
         return np.array([self.similarity(views_of(sets, i), member=i) for i in range(len(sets))])
 
+    def photo_similarity(self, query: Array, among: Among, views_at: Callable[[Array], ViewSets]) -> Array:
+        """As `similarity`, for a few photos. ``views_at`` fetches the views at places within ``among``."""
+        return self.similarity(query, among)
+
+    def is_weak(self, query: Array, best: Array) -> bool:
+        """Whether even the gallery positions ``best`` are no good match. False if it cannot tell."""
+        return False
+
+    def embedding(self, sets: ViewSets) -> Array | None:
+        """(items, components) points in the space that it learned, if it learns one."""
+        return None
+
+    def update(self, kept: Array, added: ViewSets) -> Self:
+        """Keep the gallery positions ``kept``, then append new items. Only if it `can_update`."""
+        raise NotImplementedError
+
 
 class InductiveRanker(Ranker):
     """A ranker that describes each item on its own, so that items can come and go without a refit."""
 
     per_item: ClassVar[tuple[str, ...]]
     """The learned attributes that have a row an item."""
-    learns: ClassVar[bool] = True
-    """False if a fresh fit would give the same rows."""
+    can_update = True
 
     @abstractmethod
     def rows(self, sets: ViewSets) -> tuple[Array, ...]:
         """The rows of the `per_item` attributes for these items."""
 
     def update(self, kept: Array, added: ViewSets) -> Self:
-        """Keep the gallery positions ``kept``, then append new items."""
         new = self.rows(added) if len(added) else [getattr(self, name)[:0] for name in self.per_item]
         for name, rows in zip(self.per_item, new, strict=True):
             setattr(self, name, np.concatenate([getattr(self, name)[kept], rows]))
@@ -193,3 +230,10 @@ def nearest_rows(rows: Array, others: Array) -> Array:
     return np.concatenate(
         [(rows[i : i + step] @ others.T - halves).argmax(axis=1) for i in range(0, len(rows), step)]
     )
+
+
+def reranked(scores: Array, near: Array, better: Array) -> Array:
+    """Give a short list its better scores, and keep everything else below it."""
+    scores = scores - max(scores[near].min() - better.min(), 0)
+    scores[near] = better
+    return np.asarray(scores)

@@ -1,6 +1,6 @@
 """Plain cosine similarity of mean vectors: the yardstick for everything learned."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,8 @@ class Cosine(InductiveRanker):
     """Views are averaged as they are given."""
 
     best_score = 1.0
+    copies_first = False
+    short_list: ClassVar[int | None] = 1
     learns = False
     per_item = ("means_",)
     means_: Array
@@ -28,6 +30,9 @@ class Cosine(InductiveRanker):
 
 class MaxPooled(Cosine):
     """MVCNN's view pooling, applied to the finished view vectors: their element-wise maximum."""
+
+    copies_first = True
+    short_list = None
 
     def rows(self, sets: ViewSets) -> tuple[Array]:
         views, bounds = packed(sets)

@@ -107,6 +107,9 @@ class FLGE(InductiveRanker):
         """(items, components): points whose squared Euclidean distance is Eq. 14."""
         return self._points(sets, self.projection_)
 
+    def embedding(self, sets: ViewSets) -> Array:
+        return self.transform(sets)
+
     def rows(self, sets: ViewSets) -> tuple[Array, Array]:
         points = self.transform(sets)
         return points, np.einsum("ij,ij->i", points, points)

@@ -5,7 +5,7 @@ import numpy as np
 from shapeseek.arrays import Array, unit
 from shapeseek.compiled import kernel
 from shapeseek.formats import Shape
-from shapeseek.render.surface import sample
+from shapeseek.geometry.surface import sample
 
 _SAMPLES = 4096
 _PROBES = 768

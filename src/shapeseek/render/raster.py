@@ -4,6 +4,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.compiled import kernel
+from shapeseek.geometry.surface import face_normal
 
 # The camera's distance, for a shape that fits the unit sphere.
 DISTANCE = 4.0
@@ -123,15 +124,6 @@ def shade(vertices: Array, faces: Array, camera: Array, face_at: Array, light: A
                 last_face = face
             picture[row, column] = brightness
     return picture
-
-
-@kernel
-def face_normal(vertices: Array, a: int, b: int, c: int) -> tuple[float, float, float]:
-    """A triangle's normal, twice as long as its area."""
-    ax, ay, az = np.float64(vertices[a, 0]), np.float64(vertices[a, 1]), np.float64(vertices[a, 2])
-    ux, uy, uz = vertices[b, 0] - ax, vertices[b, 1] - ay, vertices[b, 2] - az
-    vx, vy, vz = vertices[c, 0] - ax, vertices[c, 1] - ay, vertices[c, 2] - az
-    return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
 
 
 @kernel

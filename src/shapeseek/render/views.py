@@ -6,9 +6,9 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.formats import Paint, Shape
+from shapeseek.geometry.framing import Frame
 from shapeseek.render import raster
 from shapeseek.render.cloud import as_surface
-from shapeseek.render.framing import Frame
 
 _OVERSAMPLING = 2
 _FILL = 0.9

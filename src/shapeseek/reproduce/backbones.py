@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shapeseek.encode.recipes import PRESETS
 from shapeseek.index import Index
-from shapeseek.pipeline.report import Progress
+from shapeseek.progress import Progress
 from shapeseek.reproduce.datasets import Dataset
 
 USUAL_BACKBONES = ("default", "resnet18")

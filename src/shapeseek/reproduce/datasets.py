@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from shapeseek.errors import UsageError
-from shapeseek.evaluate.labels import FOLDERS, LabelSource, read_cla, read_csv
 from shapeseek.index import Index
+from shapeseek.labels.files import read_cla, read_csv
+from shapeseek.labels.matching import FOLDERS, LabelSource
 
 _ETH_OBJECT = re.compile(r"(apple|car|cow|cup|dog|horse|pear|tomato)\d+")
 

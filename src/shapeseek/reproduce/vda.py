@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from shapeseek.evaluate.criteria import CRITERIA
-from shapeseek.evaluate.labels import read_labels
+from shapeseek.labels.matching import read_labels
 from shapeseek.reproduce.backbones import Bench, heading
 from shapeseek.reproduce.datasets import Dataset
 from shapeseek.reproduce.page import Page

@@ -1,13 +1,13 @@
 """Fit an adaptation between two collections of an index."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shapeseek.errors import UsageError
-from shapeseek.evaluate.labels import LabelSource, read_labels
+from shapeseek.labels.matching import AnyLabels, read_labels
 from shapeseek.rank.adapter import Adapter
-from shapeseek.store.catalogue import Catalogue, StoredViews
-from shapeseek.store.records import Filter
+from shapeseek.store.adaptations import Adaptations
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader, StoredViews
 
 
 @dataclass(frozen=True)
@@ -25,25 +25,28 @@ class Adaptation:
     summary: str
 
 
-def fit_adapter(
-    catalogue: Catalogue,
+def adapt(
+    reader: Reader,
     source: str,
     target: str,
-    labels: LabelSource | Sequence[LabelSource] | None,
-    adapter: Adapter,
+    labels: AnyLabels | None,
+    k: int | None,
+    beta: float | None,
 ) -> Adaptation:
-    """Fit the adapter. Labels are matched against the source's items only."""
-    contents = [catalogue.contents(Filter(name)) for name in (source, target)]
+    """Fit an adapter and store it. Labels are matched against the source's items only."""
+    reader.require_collections(source, target)
+    contents = [reader.contents(Filter(name)) for name in (source, target)]
     if source == target or min(map(len, contents)) < 2:
         raise UsageError("Adapting needs two different collections, each of two distinct items or more.")
     label_of, absent = {}, 0
     if labels is not None:
-        entries = list(catalogue.items(Filter(source)))
+        entries = list(reader.items(Filter(source)))
         matched = read_labels(labels, (item for _, item in entries))
         label_of = {content: matched.of[item.id] for content, item in entries if item.id in matched.of}
         absent = len(matched.absent)
-    sides = [StoredViews(catalogue, each) for each in contents]
-    adapter.fit(sides[0], [label_of.get(content) for content in contents[0]], sides[1])
+    sides = [StoredViews(reader, each) for each in contents]
+    adapter = Adapter(k, beta).fit(sides[0], [label_of.get(content) for content in contents[0]], sides[1])
+    Adaptations(reader.database).put(source, target, adapter.state())
     if not adapter.class_count_:
         reason = "no labels were given" if labels is None else "the labels name only one class"
         summary = f"Aligned {source} and {target} by centring each side, as {reason}. Labels would do more."

@@ -3,17 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from shapeseek.arrays import Array, unit
+from shapeseek.describe.describer import Describer
+from shapeseek.describe.location import Location
+from shapeseek.encode.probes import probe
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.store.catalogue import Catalogue
+from shapeseek.formats import Shape, checked
+from shapeseek.formats.sketch import framed_sketch, is_sketch
+from shapeseek.paths import absolute
+from shapeseek.sources import scan
+from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
-
-if TYPE_CHECKING:
-    from shapeseek.pipeline.describer import Describer
 
 Kind = Literal["shape", "photo", "sketch"]
 
@@ -53,8 +57,8 @@ class Query:
 class QueryReader:
     """Reads queries. It loads the encoder only for something that the index has not seen."""
 
-    def __init__(self, catalogue: Catalogue, describer: Callable[[], "Describer"]) -> None:
-        self._catalogue, self._describer = catalogue, describer
+    def __init__(self, reader: Reader, describer: Callable[[], "Describer"]) -> None:
+        self._reader, self._describer = reader, describer
 
     def read(self, query: Any, sketch: bool | None = None) -> Query:
         """``sketch`` says whether pictures are line drawings; None judges by their look."""
@@ -62,10 +66,10 @@ class QueryReader:
             return Query()
         if isinstance(query, Query):
             return query
-        if isinstance(query, str | int | np.integer) and (found := self._catalogue.find(str(query))):
+        if isinstance(query, str | int | np.integer) and (found := self._reader.find(str(query))):
             return self.stored(*found)
         if isinstance(query, Item):
-            return self.stored(*self._catalogue.get(query.id))
+            return self.stored(*self._reader.get(query.id))
         if isinstance(query, str | os.PathLike):
             return self._from_path(os.fspath(query), sketch)
         if hasattr(query, "vertices") or hasattr(query, "geometry"):
@@ -80,8 +84,13 @@ class QueryReader:
             return self._from_pictures(several, sketch)
         return self._from_vectors(query)
 
-    def refine(self, query: Query, text: str | None, like: Sequence[str], unlike: Sequence[str]) -> Query:
-        """Add words, and the ids of results that were right or wrong."""
+    def refine(
+        self, query: Query, text: str | None, like: Sequence[str], unlike: Sequence[str], side: str | None
+    ) -> Query:
+        """Add words, the ids of results that were right or wrong, and the collection that it is like."""
+        if side is not None:
+            self._reader.require_collections(side)
+            query = replace(query, sides=(side,))
         text = (text or "").strip()
         if not (len(query.views) or text or like):
             raise UsageError("Give a model, a picture, an id or some words to search for.")
@@ -90,23 +99,20 @@ class QueryReader:
         if not (text or like or unlike):
             return query
         liked, disliked = (
-            tuple(self.stored(*self._catalogue.get(each)) for each in ids) for ids in (like, unlike)
+            tuple(self.stored(*self._reader.get(each)) for each in ids) for ids in (like, unlike)
         )
         words = self._describer().encode_words(text) if text else None
         return replace(query, text=text, words=words, liked=liked, disliked=disliked)
 
     def stored(self, content: int, item: Item | None = None, path: str | None = None) -> Query:
-        catalogue = self._catalogue
-        owners = [item] if item else [owner for _, owner in catalogue.items(contents=[content])]
+        reader = self._reader
+        owners = [item] if item else [owner for _, owner in reader.items(contents=[content])]
         sides = tuple(owner.collection for owner in [o for o in owners if o.path == path] or owners)
-        signature, thumbnail = catalogue.signature(content), catalogue.thumbnail(content)
-        return Query(catalogue.views(content), "shape", signature, thumbnail, content, item, path, sides)
+        signature, thumbnail = reader.signature(content), reader.thumbnail(content)
+        return Query(reader.views(content), "shape", signature, thumbnail, content, item, path, sides)
 
     def _from_path(self, written: str, sketch: bool | None) -> Query:
-        from shapeseek.pipeline.location import Location
-        from shapeseek.sources import scan
-
-        path = os.path.abspath(os.path.expanduser(written))
+        path = absolute(written)
         if not written or not os.path.exists(path):
             hint = " For words, use --text." * (os.sep not in written and "." not in written)
             raise UsageError(f"{written!r} is neither a file, a folder nor the id of an item.{hint}")
@@ -114,10 +120,10 @@ class QueryReader:
         pictures = found[0].pictures if len(found) == 1 else ()
         if os.path.isdir(path) and not pictures:
             raise UsageError(f"A folder is a query only if it holds the photos of one object: {path}")
-        root, up = self._catalogue.place_of(path) or (os.path.dirname(path), "auto")
+        root, up = self._reader.place_of(path) or (os.path.dirname(path), "auto")
         location, describer = Location(path, root, pictures, up), self._describer()
         try:
-            if (content := self._catalogue.content_of(describer.digest(location)[0])) is not None:
+            if (content := self._reader.content_of(describer.digest(location)[0])) is not None:
                 return self.stored(content, path=path)
             if 0 < len(pictures) <= _FEW_PHOTOS:
                 return self._from_pictures(pictures, sketch)
@@ -135,8 +141,7 @@ class QueryReader:
         )
 
     def _from_mesh(self, mesh: Any) -> Query:
-        from shapeseek.formats import Shape, checked
-        from shapeseek.pipeline.describe import describe_shape
+        from shapeseek.describe.looks import describe_shape
 
         describer = self._describer()
         if not isinstance(mesh, Shape):
@@ -152,10 +157,8 @@ class QueryReader:
     def _from_pictures(self, pictures: Sequence[Any], sketch: bool | None) -> Query:
         from PIL import Image
 
-        from shapeseek.encode.probes import probe
+        from shapeseek.describe.photos import describe_pictures
         from shapeseek.formats.picture import picture_pixels, read_picture
-        from shapeseek.formats.sketch import framed_sketch, is_sketch
-        from shapeseek.pipeline.describe import describe_pictures
 
         describer = self._describer()
         longest = 2 * describer.recipe.size
@@ -190,7 +193,7 @@ class QueryReader:
             views = np.empty(0, np.float32)
         if views.ndim not in {1, 2} or views.size == 0:
             raise UsageError(f"A query is a path, an id, a mesh, an image or a vector, not {query!r:.60}.")
-        if views.shape[-1] != (held := self._catalogue.dimensions() or views.shape[-1]):
+        if views.shape[-1] != (held := self._reader.dimensions() or views.shape[-1]):
             raise UsageError(f"The query has {views.shape[-1]} dimensions and the index has {held}.")
         if not np.isfinite(views).all() or not views.any():
             raise UsageError("The query vector must be finite and not all zero.")

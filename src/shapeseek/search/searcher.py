@@ -7,13 +7,14 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, places_among, top
-from shapeseek.search.fitted import Fitted, Rankers
+from shapeseek.search.candidates import Candidates
 from shapeseek.search.hits import Hit
-from shapeseek.search.narrowing import Narrower
 from shapeseek.search.query import Query
+from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.search.scoring import Scorer
-from shapeseek.store.catalogue import Catalogue
-from shapeseek.store.records import Filter
+from shapeseek.store.adaptations import Adaptations
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader
 
 _FILTERS_REMEMBERED = 32
 
@@ -32,16 +33,30 @@ class Ranking:
 class Searcher:
     """Ranks an index's items. Call it inside a transaction."""
 
-    def __init__(self, catalogue: Catalogue, rankers: Rankers) -> None:
-        self._catalogue, self.rankers = catalogue, rankers
-        self.narrower = Narrower(catalogue.database, rankers)
+    def __init__(self, reader: Reader, rankers: Rankers) -> None:
+        self._reader, self.rankers = reader, rankers
+        self.candidates = Candidates(reader.database, rankers)
+
+    def learn(self) -> None:
+        """Prepare what a search with no options can need. For the writer, outside a transaction."""
+        database = self._reader.database
+        Adaptations(database).drop_unused()
+        with database.transaction():
+            count = self._reader.count()
+            if count:
+                self.rankers.settle(["default", "cosine"])
+                self.candidates.settle()
+        database.set_setting("learned at", str(count))
+
+    def has_outgrown_its_learning(self) -> bool:
+        return self._reader.count() > 1.1 * int(self._reader.database.setting("learned at") or 0)
 
     def hits(self, query: Query, k: int, where: Filter, method: str) -> list[Hit]:
         fitted = self.rankers.get(self.route(query, method, where.collection))
         unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
         ranking = self.rank(query, fitted, self._allowed(fitted, where), k + len(unwanted), for_search=True)
         items = defaultdict(list)
-        for content, item in self._catalogue.items(where, ranking.contents):
+        for content, item in self._reader.items(where, ranking.contents):
             if item.id not in unwanted:
                 items[content].append(item)
         places = [
@@ -69,11 +84,11 @@ class Searcher:
         """
         same = fitted.positions(self._copies(query, fitted))
         if for_search:
-            among = self.narrower.narrowed(query, fitted, among, k, same)
+            among = self.candidates.narrowed(query, fitted, among, k, same)
         contents = fitted.contents[among]
         if not len(contents):
             return Ranking(contents, np.empty(0))
-        scored = Scorer(self._catalogue, self.rankers, fitted, among).score(query, for_search)
+        scored = Scorer(self._reader, self.rankers, fitted, among).score(query, for_search)
         scores, copies = scored.scores, places_among(same, among)
         rest = top(scores, k + len(copies))
         places = np.concatenate([copies, rest[~np.isin(rest, copies)]])[:k] if len(copies) else rest
@@ -86,8 +101,8 @@ class Searcher:
         if query.is_refined:
             return []
         same = [] if query.content is None else [query.content]
-        if query.signature is not None and fitted.method != "cosine":
-            same += self._catalogue.with_signature(query.signature)
+        if query.signature is not None and fitted.ranker.copies_first:
+            same += self._reader.with_signature(query.signature)
         return list(dict.fromkeys(same))
 
     def _allowed(self, fitted: Fitted, where: Filter) -> Among:
@@ -97,6 +112,6 @@ class Searcher:
         if allowed is None:
             if len(fitted.allowed) >= _FILTERS_REMEMBERED:
                 fitted.allowed.clear()
-            positions = fitted.positions(self._catalogue.contents_unordered(where))
+            positions = fitted.positions(self._reader.contents_unordered(where))
             allowed = fitted.allowed[where] = np.unique(positions[positions >= 0])
         return allowed

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shapeseek.errors import StoreError
+from shapeseek.errors import StoreError, UsageError
+from shapeseek.paths import PathLike, absolute
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -84,8 +85,10 @@ CREATE TABLE adaptations (
 class Database:
     """One index's database. Each thread gets its own connection, and readers never wait."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: PathLike, create: bool = True) -> None:
+        self.folder = folder = Path(absolute(folder))
+        if not create and not (folder / "index.sqlite").exists():
+            raise UsageError(f"There is no index in {folder}. Make one with: shapeseek index FOLDER")
         self._local = threading.local()
         with self._explained():
             folder.mkdir(parents=True, exist_ok=True)

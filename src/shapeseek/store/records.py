@@ -93,17 +93,3 @@ class Failure:
     @property
     def location(self) -> str:
         return f"{self.path}/{self.member}" if self.member else self.path
-
-
-@dataclass(frozen=True)
-class Filter:
-    """Which items a search may return."""
-
-    collection: str | None = None
-    folder: str | None = None
-    """An absolute path: a folder, a file or an archive."""
-    formats: tuple[str, ...] = ()
-    """Extensions without their dots, or ``photos``."""
-    min_size: float | None = None
-    max_size: float | None = None
-    """Limits on the longest side, in millimetres."""

@@ -6,38 +6,49 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from shapeseek.arguments import checked_up
+from shapeseek.describe.location import Location
 from shapeseek.errors import UsageError
-from shapeseek.evaluate.labels import LabelSource, read_labels
-from shapeseek.pipeline.location import Location
+from shapeseek.labels.matching import AnyLabels, read_labels
+from shapeseek.paths import PathLike, absolute
 from shapeseek.sources import scan
-from shapeseek.store.catalogue import Catalogue
-from shapeseek.store.records import Filter, Item
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader
+from shapeseek.store.records import Item
 
 _HELD_OUT = {"test", "val"}
 
 
-def labelled_examples(
-    catalogue: Catalogue,
-    where: Filter,
-    sources: list[str],
-    labels: LabelSource | Sequence[LabelSource],
-    up: str | None,
-) -> list[tuple[Callable[[], Location], str]]:
-    """For each model, a function that finds it, and its label."""
-    for source in sources:
-        if not os.path.exists(source):
-            raise UsageError(f"{source} does not exist.")
-    roots = {found.path: found.root for source in sources for found in scan(source).found}
-    items = (
-        [Item(path, path, "") for path in roots] if sources else [item for _, item in catalogue.items(where)]
-    )
-    of = read_labels(labels, items).of
-    items = [item for item in items if item.id in of and item.path]
+Example = tuple[Callable[[], Location], str]
+"""A function that finds a model, and its label."""
+
+
+def examples_under(sources: Sequence[PathLike], labels: AnyLabels, up: str | None) -> list[Example]:
+    paths, up = [absolute(source) for source in sources], checked_up(up)
+    for path in paths:
+        if not os.path.exists(path):
+            raise UsageError(f"{path} does not exist.")
+    roots = {found.path: found.root for path in paths for found in scan(path).found}
 
     def find(item: Item) -> Location:
-        location = Location(item.location, roots[item.location]) if sources else Location.of(item, catalogue)
+        return Location(item.location, roots[item.location], up=up or "auto")
+
+    return _labelled([Item(path, path, "") for path in roots], labels, find)
+
+
+def examples_in(reader: Reader, where: Filter, labels: AnyLabels, up: str | None) -> list[Example]:
+    up = checked_up(up)
+
+    def find(item: Item) -> Location:
+        location = Location.of(item, reader)
         return replace(location, up=up or location.up)
 
+    return _labelled([item for _, item in reader.items(where)], labels, find)
+
+
+def _labelled(items: list[Item], labels: AnyLabels, find: Callable[[Item], Location]) -> list[Example]:
+    of = read_labels(labels, items).of
+    items = [item for item in items if item.id in of and item.path]
     shared = os.path.commonpath([item.location for item in items]) if items else ""
     return [
         (partial(find, item), of[item.id])

@@ -7,7 +7,7 @@ cosine; AdamW replaces the two-stage SGD schedule; and each step sees a random h
 import hashlib
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -17,12 +17,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from shapeseek.arrays import Array
+from shapeseek.describe.channels import draw
+from shapeseek.describe.location import digest
+from shapeseek.describe.workers import Workers
 from shapeseek.encode.devices import torch_device
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.pipeline.describe import draw
-from shapeseek.pipeline.location import Location, digest
-from shapeseek.pipeline.report import Progress
-from shapeseek.pipeline.workers import Workers
+from shapeseek.progress import Progress
+from shapeseek.train.examples import Example
 from shapeseek.train.mvcnn import MVCNN, build, export
 from shapeseek.train.settings import Settings
 
@@ -43,8 +44,8 @@ class Training:
     failed: dict[str, str]
 
 
-def train(
-    examples: Sequence[tuple[Callable[[], Location], str]],
+def run(
+    examples: Sequence[Example],
     out: Path,
     settings: Settings,
     device_name: str,
@@ -60,9 +61,9 @@ def train(
         torch.manual_seed(0)
         model = build(settings.backbone, Path(settings.weights) if settings.weights else None).to(device)
         work.mkdir(parents=True, exist_ok=True)
-        run = _Run(model, settings, device, work, progress, len(examples) * (settings.epochs + 1))
-        files, labels, failed = run.cache(examples if settings.epochs else [])
-        losses, resumed_after = run.fit(files, labels) if settings.epochs else ([], 0)
+        job = _Run(model, settings, device, work, progress, len(examples) * (settings.epochs + 1))
+        files, labels, failed = job.cache(examples if settings.epochs else [])
+        losses, resumed_after = job.fit(files, labels) if settings.epochs else ([], 0)
     export(model, out, settings.size, CAMERAS)
     return Training(len(files), len(set(labels)), losses, resumed_after, failed)
 
@@ -76,9 +77,7 @@ class _Run:
     progress: Progress
     total: int
 
-    def cache(
-        self, examples: Sequence[tuple[Callable[[], Location], str]]
-    ) -> tuple[list[Path], list[str], dict[str, str]]:
+    def cache(self, examples: Sequence[Example]) -> tuple[list[Path], list[str], dict[str, str]]:
         """A file for each model, of its pictures or of their features after the frozen layers."""
         settings, workers, kept, failed = self.settings, Workers(1), [], {}
         maker = _fingerprint([settings.backbone, settings.weights, settings.layers, settings.size])

@@ -11,8 +11,8 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from shapeseek.encode.encoders import RESNET18
 from shapeseek.encode.hub import Checkpoint
+from shapeseek.encode.pretrained import RESNET18
 from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
 from shapeseek.errors import UsageError
 

@@ -12,15 +12,13 @@ from shapeseek.index import Index
 from shapeseek.search.query import MAX_TEXT
 from shapeseek.store.records import Item
 from shapeseek.web import schemas
+from shapeseek.web.filters import Filters
 from shapeseek.web.uploads import Uploads
 
 Result = TypeVar("Result")
 Count = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Few = Annotated[list[str] | None, Query(max_length=50)]
-Size = Annotated[
-    float | None, Query(ge=0, allow_inf_nan=False, description="Of the longest side, in millimetres.")
-]
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 _JPEG: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"image/jpeg": _BINARY}}}}
@@ -56,6 +54,7 @@ def router(index: Index) -> APIRouter:
 
     @api.get("/search")
     def search(
+        filters: Filters,
         text: Annotated[str | None, Query(max_length=MAX_TEXT)] = None,
         item_id: Annotated[str | None, Query(alias="id", description="An item to find more like.")] = None,
         upload: Annotated[
@@ -64,12 +63,7 @@ def router(index: Index) -> APIRouter:
         like: Few = None,
         unlike: Few = None,
         k: Count = 24,
-        collection: str | None = None,
         side: Annotated[str | None, Query(description="The collection that an upload is like.")] = None,
-        folder: str | None = None,
-        formats: Annotated[list[str] | None, Query(alias="format", max_length=50)] = None,
-        min_size: Size = None,
-        max_size: Size = None,
         method: Annotated[str, Query(pattern=f"^({'|'.join(_QUICK_METHODS)})$")] = "default",
     ) -> schemas.SearchOut:
         """Search by an item, an upload or words. Words, and ids in `like` and `unlike`, refine an example."""
@@ -77,18 +71,7 @@ def router(index: Index) -> APIRouter:
             raise UsageError("Search by an id or by uploads, not both.")
         example = item(item_id) if item_id else [uploads[token] for token in upload] if upload else None
         hits = index.search(
-            example,
-            k,
-            collection,
-            method,
-            text=text,
-            like=like or (),
-            unlike=unlike or (),
-            side=side,
-            folder=folder,
-            formats=formats or (),
-            min_size=min_size,
-            max_size=max_size,
+            example, k, method=method, text=text, like=like or (), unlike=unlike or (), side=side, **filters
         )
         return schemas.SearchOut(hits=list(map(schemas.HitOut.of, hits)), weak=bool(hits and hits[0].weak))
 
@@ -109,20 +92,9 @@ def router(index: Index) -> APIRouter:
         return _jpeg(uploads[token].thumbnail)
 
     @api.get("/items")
-    def browse(
-        offset: Offset = 0,
-        k: Count = 24,
-        collection: str | None = None,
-        folder: str | None = None,
-        formats: Annotated[list[str] | None, Query(alias="format", max_length=50)] = None,
-        min_size: Size = None,
-        max_size: Size = None,
-    ) -> list[schemas.ItemOut]:
+    def browse(filters: Filters, offset: Offset = 0, k: Count = 24) -> list[schemas.ItemOut]:
         """A page of items, in order of id."""
-        page = index.page(
-            offset, k, collection, folder=folder, formats=formats or (), min_size=min_size, max_size=max_size
-        )
-        return list(map(schemas.ItemOut.of, page))
+        return list(map(schemas.ItemOut.of, index.page(offset, k, **filters)))
 
     @api.get("/items/{item_id:path}")
     def details(item_id: str) -> schemas.ItemOut:

@@ -11,7 +11,8 @@ from starlette.concurrency import run_in_threadpool
 
 from shapeseek.errors import ReadError
 from shapeseek.formats.kinds import PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
-from shapeseek.index import Index, Query
+from shapeseek.index import Index
+from shapeseek.search.query import Query
 
 MAX_UPLOAD_BYTES = 512 * 2**20
 MAX_AT_ONCE = 32

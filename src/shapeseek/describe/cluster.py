@@ -1,0 +1,84 @@
+"""The same pipeline on Dask workers (the ``cluster`` extra). They read and encode; this process writes."""
+
+import os
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shapeseek.describe.describer import Describer
+from shapeseek.describe.location import Location
+from shapeseek.describe.workers import ReaderDied
+from shapeseek.encode.recipes import Recipe
+from shapeseek.errors import UsageError
+from shapeseek.extras import require
+from shapeseek.store.records import Description
+
+_MOST_UNDER_WAY = 1024
+_on_this_worker: dict[tuple[Recipe, Path, str], Describer] = {}
+_starting = threading.Lock()
+
+
+class ClusterDescriber(Describer):
+    """Workers must see the sources at the same paths, and have this version of shapeseek."""
+
+    def __init__(self, recipe: Recipe, own_file: Path, device: str, scheduler: str) -> None:
+        require("distributed", "cluster", "Indexing on a cluster")
+        from distributed import Client
+
+        super().__init__(recipe, own_file, device)
+        try:
+            self._client = Client(scheduler, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"No Dask scheduler answers at {scheduler}: {error}") from None
+        try:
+            self._client.wait_for_workers(1, timeout=600)
+        except TimeoutError:
+            self.close()
+            raise UsageError(f"No worker joined the scheduler at {scheduler} within ten minutes.") from None
+        # Twice the cluster's threads hides the round trips, and leaves room for workers that join late.
+        self.threads = min(max(2 * sum(self._client.nthreads().values()), 16), _MOST_UNDER_WAY)
+
+    def digest(self, location: Location) -> tuple[str, list[str]]:
+        return self._remotely("digest", location)  # type: ignore[no-any-return]
+
+    def describe(self, location: Location) -> list[Description]:
+        return self._remotely("describe", location)  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        self._client.close()
+        super().close()
+
+    def _remotely(self, step: str, location: Location) -> Any:
+        """Dask gives a dead worker's tasks to another."""
+        from distributed import KilledWorker
+
+        task = _Task(
+            (self.recipe, self._own_file, self._device), step, location, os.path.exists(location.path)
+        )
+        try:
+            return self._client.submit(task, pure=False).result()
+        except KilledWorker as error:
+            raise ReaderDied("several cluster workers died while reading it") from error
+
+
+class _Task:
+    """A plain object, as Dask would take dataclasses among a task's arguments apart."""
+
+    def __init__(self, setup: tuple[Recipe, Path, str], step: str, location: Location, exists: bool) -> None:
+        self._setup, self._step, self._location, self._exists = setup, step, location, exists
+
+    def __call__(self) -> Any:
+        location = self._location
+        if self._exists and not os.path.exists(location.path):
+            raise UsageError(
+                f"A cluster worker cannot see {location.path}. Mount the sources at the same path everywhere."
+            )
+        if location.entry and not os.path.exists(
+            location.entry.container
+        ):  # unpacked on the writer's own disk
+            location = replace(location, entry=None)
+        with _starting:
+            if self._setup not in _on_this_worker:
+                _on_this_worker[self._setup] = Describer(*self._setup)
+        return getattr(_on_this_worker[self._setup], self._step)(location)

@@ -1,0 +1,110 @@
+"""Turns files, shapes and pictures into descriptions, for indexing and for queries alike."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.describe.channels import describe, rehearse
+from shapeseek.describe.location import Location, digest
+from shapeseek.describe.workers import ReaderDied, Workers, usable_cores
+from shapeseek.encode.encoders import Encoder, open_encoder
+from shapeseek.encode.recipes import READY_MADE, Recipe
+from shapeseek.encode.text import TextEncoder
+from shapeseek.errors import UsageError
+from shapeseek.formats.kinds import CAD_SUFFIXES
+from shapeseek.store.records import Description
+
+_PROMPTS = ("{}", "a 3d model of a {}")
+
+
+class Describer:
+    """Holds one recipe's encoder and the workers that read for it. Threads may share it."""
+
+    def __init__(self, recipe: Recipe, own_file: Path, device: str = "cpu") -> None:
+        if recipe.encoder == READY_MADE:
+            raise UsageError(
+                "This index holds ready-made vectors and has no encoder for files or pictures."
+                " Search it by id or by vector, and index files in another folder."
+            )
+        self.recipe, self._own_file, self._device = recipe, own_file, device
+        # A model that waits for a GPU leaves its core free for another.
+        self.threads = usable_cores() * (1 if device == "cpu" else 2)
+        """How many models to have under way at once."""
+        self.workers = Workers(self.threads)
+        self._encoder: Encoder | None = None
+        self._words: tuple[TextEncoder, Array] | None = None
+        self._loading, self._loading_words = threading.Lock(), threading.Lock()
+
+    @property
+    def encoder(self) -> Encoder:
+        with self._loading:
+            if self._encoder is None:
+                self._encoder = open_encoder(self.recipe, self._own_file, self._device)
+            return self._encoder
+
+    def encode_words(self, text: str) -> Array:
+        """A vector for the pictures that words describe, less a little of what any object has."""
+        if not self.recipe.reads_words:
+            raise UsageError(
+                f"This index ({self.recipe.name}) cannot search text. For that, make one with the default"
+                " preset, in another folder: shapeseek index FOLDER --preset default --index NEW_FOLDER"
+            )
+        with self._loading_words:
+            if self._words is None:
+                tower = TextEncoder()
+                self._words = (
+                    tower,
+                    tower.encode([prompt.format("object") for prompt in _PROMPTS]).mean(axis=0),
+                )
+        tower, anything = self._words
+        return np.asarray(
+            tower.encode([prompt.format(text) for prompt in _PROMPTS]).mean(axis=0) - 0.4 * anything
+        )
+
+    def warm_up(self) -> None:
+        """Start the workers and load the networks."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            for _ in range(min(self.threads, 4)):
+                pool.submit(self.workers.call, rehearse, self.recipe, helper=self.encode)
+        if self.recipe.reads_words:
+            self.encode_words("object")
+
+    def digest(self, location: Location) -> tuple[str, list[str]]:
+        return self.workers.call(digest, location, self.recipe.colour)
+
+    def describe(self, location: Location) -> list[Description]:
+        """Describe a file and its parts, on one core."""
+        return self._describe(location, True, self.encode)
+
+    def describe_query(self, location: Location) -> Description:
+        """Describe a whole file as soon as possible."""
+        with ThreadPoolExecutor(1) as loader:
+            loader.submit(lambda: self.encoder)  # it loads while the worker reads
+            return self._describe(location, False, self.encode_in_parallel)[0]
+
+    def _describe(
+        self, location: Location, parts: bool, encode: Callable[[Array], Array]
+    ) -> list[Description]:
+        try:
+            return self.workers.call(describe, location, self.recipe, parts, helper=encode)
+        except ReaderDied:
+            if location.suffix not in CAD_SUFFIXES:
+                raise
+        return self.workers.call(describe, replace(location, coarse=True), self.recipe, parts, helper=encode)
+
+    def encode(self, images: Array) -> Array:
+        return self.encoder.encode(images)
+
+    def encode_in_parallel(self, images: Array) -> Array:
+        if self.encoder.pools_views:
+            return self.encode(images)
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return np.vstack(list(pool.map(self.encode, images[:, None])))
+
+    def close(self) -> None:
+        self.workers.close()

@@ -1,0 +1,406 @@
+"""`Index`: the one facade that programs, the command line and the web app all use. It only delegates."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import platformdirs
+
+from shapeseek.arrays import Array
+from shapeseek.describe.channels import turntable
+from shapeseek.describe.location import Location, original_bytes
+from shapeseek.describe.setup import Setup
+from shapeseek.encode.recipes import Recipe
+from shapeseek.errors import ShapeseekError, UsageError
+from shapeseek.ingest.ingester import Ingester
+from shapeseek.ingest.report import Report
+from shapeseek.labels.matching import AnyLabels
+from shapeseek.paths import PathLike, absolute, new_folder
+from shapeseek.progress import Progress, no_progress
+from shapeseek.search.adapting import Adaptation, adapt
+from shapeseek.search.hits import Hits
+from shapeseek.search.map import map_of
+from shapeseek.search.methods import new_ranker
+from shapeseek.search.query import Query, QueryReader
+from shapeseek.search.rankers import Rankers
+from shapeseek.search.searcher import Searcher
+from shapeseek.status import Status
+from shapeseek.store.adaptations import Adaptations
+from shapeseek.store.database import Database
+from shapeseek.store.export import export
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader
+from shapeseek.store.records import Item
+from shapeseek.train import train
+from shapeseek.train.examples import examples_in, examples_under
+
+# These need SciPy or PyTorch, so the methods that use them import them.
+if TYPE_CHECKING:
+    from shapeseek.duplicates.groups import Duplicates
+    from shapeseek.evaluate.evaluation import Evaluation
+    from shapeseek.train.loop import Training
+
+
+class Index:
+    """A searchable collection of shapes, kept in a folder. Threads may share one.
+
+    The folder defaults to ``SHAPESEEK_INDEX``, else to the user's data folder. It is created unless
+    ``create`` is false. ``preset`` or ``encoder`` (an ONNX file), ``cameras`` and ``colour`` choose
+    the recipe of a new index. ``device`` is ``cpu``, ``cuda``, ``mps`` or ``auto``.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike | None = None,
+        *,
+        preset: str | None = None,
+        encoder: PathLike | None = None,
+        cameras: str | None = None,
+        colour: bool | None = None,
+        device: str = "cpu",
+        create: bool = True,
+    ) -> None:
+        usual = os.environ.get("SHAPESEEK_INDEX") or platformdirs.user_data_path("shapeseek") / "index"
+        self._database = Database(folder or usual, create)
+        self.folder = self._database.folder
+        self._reader = Reader(self._database)
+        self._setup = Setup(self._reader, preset, encoder, cameras, colour, device)
+        self._ingester = Ingester(self._reader, self._setup)
+        self._rankers = Rankers(self._reader, self._setup.describer)
+        self._searcher = Searcher(self._reader, self._rankers)
+        self._queries = QueryReader(self._reader, self._setup.describer)
+
+    def close(self) -> None:
+        """Stop the worker processes and let go of the files. The index reopens on its next use."""
+        self._setup.close()
+        self._database.close()
+
+    def __len__(self) -> int:
+        return self._reader.count()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.folder)!r})"
+
+    # Changing what it holds
+
+    def add(
+        self,
+        *sources: PathLike,
+        collection: str = "default",
+        photos: bool = False,
+        up: str | None = None,
+        ignore: Sequence[str] = (),
+        retry: bool = False,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Index files and folders, or bring them up to date. A bad file is reported, not raised.
+
+        ``photos`` reads the pictures and not the models. ``up`` names the collection's up axis, and
+        is remembered. ``ignore`` holds patterns of file and folder names to pass over. ``retry`` reads
+        files again that failed before. ``scheduler`` is the address of a Dask cluster to do the work.
+        """
+        started = time.perf_counter()
+        with self._writing():
+            report = self._ingester.add(
+                sources, collection, photos, up, ignore, retry, scheduler, progress or no_progress
+            )
+        return replace(report, seconds=time.perf_counter() - started)
+
+    def retry(self, progress: Progress | None = None) -> Report:
+        """Read again just the files that failed, in every collection."""
+        started = time.perf_counter()
+        with self._writing():
+            report = self._ingester.retry(progress or no_progress)
+        return replace(report, seconds=time.perf_counter() - started)
+
+    def add_vectors(self, ids: Iterable[Any], vectors: Any, collection: str = "default") -> None:
+        """Add ready-made vectors: (n, d), (n, views, d), or a list of (views, d) arrays.
+
+        Ids are kept as text, and one that exists is replaced. Beside indexed files, the vectors
+        must come from the same recipe; only their length can be checked.
+        """
+        with self._database.sole_writer():
+            self._ingester.add_vectors(ids, vectors, collection)
+            # Learning after each of many small batches would be quadratic; the next search does the rest.
+            if self._searcher.has_outgrown_its_learning():
+                self._searcher.learn()
+
+    def merge(self, *folders: PathLike) -> int:
+        """Take in the items of other indexes of the same recipe, without encoding. Returns how many are new.
+
+        The others are only read. Their adaptations are not copied.
+        """
+        with self._writing():
+            return self._ingester.merge(folders)
+
+    def remove(self, *targets: PathLike, collection: str | None = None) -> int:
+        """Forget items by id, or by the file or folder they came from. Files are never touched.
+
+        With no targets, forget a whole collection. Returns the number of items removed.
+        """
+        with self._writing():
+            return self._ingester.remove(targets, collection)
+
+    def adapt(
+        self,
+        source: str,
+        target: str,
+        labels: AnyLabels | None = None,
+        *,
+        k: int | None = None,
+        beta: float | None = None,
+    ) -> Adaptation:
+        """Align two collections by the source's labels. Searches between them then use it, both ways."""
+        with self._writing():
+            return adapt(self._reader, source, target, labels, k, beta)
+
+    # Searching
+
+    def search(
+        self,
+        query: Any = None,
+        k: int = 10,
+        collection: str | None = None,
+        method: str = "default",
+        *,
+        text: str | None = None,
+        sketch: bool | None = None,
+        like: Sequence[str] = (),
+        unlike: Sequence[str] = (),
+        side: str | None = None,
+        **filters: Any,
+    ) -> Hits:
+        """The k items most like a path, an id, a mesh, pictures, a vector or ``text``, best first.
+
+        A file that is in the index finds itself first; a query by id leaves that item out. Beside an
+        example, ``text`` refines the search, as do the ids in ``like`` and ``unlike``. ``sketch``
+        overrides the guess whether pictures are line drawings. ``side`` says which collection an
+        outside query belongs to, so that `adapt` applies to it. ``filters`` are the fields of `Filter`,
+        such as ``folder``, ``formats``, and ``min_size`` and ``max_size`` in millimetres.
+        """
+        if k < 1:
+            raise UsageError("k must be at least 1.")
+        new_ranker(method)
+        with self._database.transaction():
+            where = self._filter(collection, **filters)
+            if self._reader.is_empty():
+                return Hits([], self._reader.thumbnail_of)
+            asked = self._queries.refine(self._queries.read(query, sketch), text, like, unlike, side)
+            hits = self._searcher.hits(asked, k, where, method)
+            return Hits(hits, self._reader.thumbnail_of, asked.thumbnail)
+
+    def prepare(self, query: Any, sketch: bool | None = None) -> Query:
+        """Read and encode a query once, to pass to `search` many times."""
+        with self._database.transaction():
+            return self._queries.read(query, sketch)
+
+    def warm_up(self) -> None:
+        """Load now what the first searches would wait for. Any error is left for them to report."""
+        with contextlib.suppress(ShapeseekError):
+            if first := self.page(0, 1):
+                self.search(first[0])
+                self._setup.describer().warm_up()
+
+    def duplicates(
+        self, collection: str | None = None, against: str | None = None, *, progress: Progress | None = None
+    ) -> "Duplicates":
+        """Groups of items that are the same shape, verified by aligning their geometry.
+
+        With ``against``, only groups that span it and ``collection``.
+        """
+        from shapeseek.duplicates.finder import Finder
+
+        if against is not None and collection in {None, against}:
+            raise UsageError("To compare two collections, name a different one as the collection.")
+        with self._database.transaction():
+            self._reader.require_collections(collection, against)
+            return Finder(self._reader, [collection, against] if against else [collection]).find(
+                progress or no_progress
+            )
+
+    def map(self, collection: str | None = None) -> list[tuple[Item, int, int]]:
+        """(item, column, row) on a grid where similar items are near. A large collection is sampled."""
+        with self._database.transaction():
+            return map_of(self._reader, self._rankers, self._filter(collection))
+
+    # Looking at what it holds
+
+    @property
+    def recipe(self) -> Recipe:
+        """How this index makes its vectors. It is fixed by the first item."""
+        return self._setup.recipe()
+
+    @property
+    def generation(self) -> str:
+        """A token that changes whenever the items do."""
+        return self._database.generation
+
+    def status(self) -> Status:
+        with self._database.transaction():
+            collections = self._reader.collections()
+            return Status(
+                str(self.folder),
+                self._setup.recorded(),
+                sum(collections.values()),
+                collections,
+                self._reader.formats(),
+                self._reader.failures(),
+                list(Adaptations(self._database).pairs()),
+            )
+
+    def progress(self) -> tuple[int, int] | None:
+        """The models done and to do, while some process is indexing."""
+        return self._reader.progress()
+
+    def items(self, collection: str | None = None) -> list[Item]:
+        """Every item, in order of path."""
+        return [item for _, item in self._reader.items(self._filter(collection))]
+
+    def page(self, offset: int, count: int, collection: str | None = None, **filters: Any) -> list[Item]:
+        """Some items in order of id, with the filters of `search`."""
+        return self._reader.page(self._filter(collection, **filters), offset, count)
+
+    def item(self, item_id: str) -> Item:
+        return self._reader.get(item_id)[1]
+
+    # Taking things out
+
+    def vectors(self, item_id: str) -> Array:
+        """An item's (views, dimensions) vectors."""
+        with self._database.transaction():
+            return np.array(self._reader.views(self._reader.get(item_id)[0]))
+
+    def thumbnail(self, item_id: str) -> bytes | None:
+        """An item's picture as a JPEG; None for a ready-made vector."""
+        return self._reader.thumbnail(self._reader.get(item_id)[0])
+
+    def turntable(self, item_id: str, elevation: float = 25) -> bytes:
+        """A JPEG of square frames side by side: the model turning once, or a photo set's photos."""
+        item = self.item(item_id)
+        pose = item.pose or tuple(np.eye(3).flat)
+        return self._setup.describer().workers.call(
+            turntable, Location.of(item, self._reader), pose, elevation
+        )
+
+    def original(self, item_id: str) -> bytes:
+        """The bytes of an item's file, from inside its archive if need be."""
+        return self._setup.describer().workers.call(
+            original_bytes, Location.of(self.item(item_id), self._reader), patient=True
+        )
+
+    def extract(self, item_id: str, destination: PathLike = ".") -> Path:
+        """Copy an item's file to a new file, or into a folder. Returns its path."""
+        data, path = self.original(item_id), Path(absolute(destination))
+        if path.is_dir() or os.fspath(destination).endswith(("/", os.sep)):
+            path /= Path(self.item(item_id).location).name
+        if os.path.lexists(path):
+            raise UsageError(f"{path} exists, and shapeseek never overwrites.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(data)
+        return path
+
+    def export(self, folder: PathLike, collection: str | None = None, thumbnails: bool = True) -> int:
+        """Write vectors, ids and thumbnails into a new folder. Returns the number of items."""
+        with self._database.transaction():
+            return export(self._reader, new_folder(folder), self._filter(collection), thumbnails)
+
+    # Research
+
+    def evaluate(
+        self,
+        labels: AnyLabels,
+        methods: str | Sequence[str] = "default",
+        convention: str = "psb",
+        *,
+        queries: str | None = None,
+        gallery: str | None = None,
+        out: PathLike | None = None,
+    ) -> "Evaluation":
+        """Score methods against class labels, which are used for nothing else.
+
+        ``queries`` and ``gallery`` name collections; each defaults to every labelled item. ``out`` is
+        a new folder for tables, rankings and plots.
+        """
+        from shapeseek.evaluate.trial import Trial
+
+        with self._database.transaction():
+            asking, found = (list(self._reader.items(self._filter(name))) for name in (queries, gallery))
+            trial = Trial(self._searcher, self._queries, labels, asking, found)
+            folder = None if out is None else new_folder(out)
+            evaluation = trial.run([methods] if isinstance(methods, str) else methods, convention)
+            if folder:
+                from shapeseek.evaluate.trial_files import write_files
+
+                write_files(trial, evaluation, folder)
+        return evaluation
+
+    def evaluate_across(
+        self,
+        source: str,
+        target: str,
+        labels: AnyLabels,
+        methods: Sequence[str] | None = None,
+        convention: str = "psb",
+        *,
+        out: PathLike | None = None,
+    ) -> "dict[str, Evaluation]":
+        """Score methods in VDA's three scenarios, on half splits. No stored adaptation is used or changed.
+
+        ``out`` is a new folder for precision-recall curves and sweeps of beta and k.
+        """
+        from shapeseek.evaluate.cross_trial import USUAL_METHODS, CrossTrial
+
+        with self._database.transaction():
+            self._reader.require_collections(source, target)
+            trial = CrossTrial(self._reader, self._rankers, (source, target), labels)
+            folder = None if out is None else new_folder(out)
+            evaluations = trial.run(methods or USUAL_METHODS, convention)
+            if folder:
+                trial.save_figures(evaluations, convention, folder)
+        return evaluations
+
+    def train(
+        self,
+        labels: AnyLabels,
+        out: PathLike,
+        *sources: PathLike,
+        collection: str | None = None,
+        up: str | None = None,
+        device: str = "auto",
+        progress: Progress | None = None,
+        **settings: Any,
+    ) -> "Training":
+        """Fine-tune MVCNN on labelled models and write it to ``out`` as ONNX, for ``Index(encoder=out)``.
+
+        The models are those under ``sources``, or else the indexed ones. Any in a folder named
+        ``test`` or ``val`` are left out. ``settings`` are the fields of `train.settings.Settings`.
+        """
+        if sources:
+            examples = examples_under(sources, labels, up)
+        else:
+            examples = examples_in(self._reader, self._filter(collection), labels, up)
+        return train(examples, out, device, progress or no_progress, **settings)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Be the one writer, and then learn what searches need."""
+        with self._database.sole_writer():
+            yield
+            self._searcher.learn()
+
+    def _filter(self, collection: str | None, **filters: Any) -> Filter:
+        self._reader.require_collections(collection)
+        return Filter.of(collection=collection, **filters)

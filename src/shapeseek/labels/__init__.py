@@ -1,0 +1,1 @@
+"""Class labels, for adapting, training and evaluating. They never reach an unsupervised ranking."""

@@ -1,0 +1,125 @@
+"""Matching labels to items, from folder names, label files or a dictionary."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from pathlib import Path
+
+from shapeseek.errors import UsageError
+from shapeseek.labels.files import read_cla, read_csv
+from shapeseek.paths import absolute
+from shapeseek.store.records import Item
+
+FOLDERS = "folders"
+SPLITS = {"train", "test", "val"}
+
+LabelSource = str | os.PathLike[str] | Mapping[str, str]
+"""``"folders"``, a ``.cla`` or CSV file, or labels by item id or path."""
+AnyLabels = LabelSource | Sequence[LabelSource]
+
+
+@dataclass
+class Labels:
+    """Labels matched to items."""
+
+    of: dict[str, str] = field(default_factory=dict)
+    """By item id, in the order of the label file."""
+    absent: list[str] = field(default_factory=list)
+    """Labelled models that are not in the index."""
+    rows: dict[str, int] = field(default_factory=dict)
+    """Each item's place among all the labelled models, absent ones included."""
+    _spellings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def listed(self) -> int:
+        return len(self.of) + len(self.absent)
+
+    def assign(self, item: Item, label: str) -> None:
+        """Labels that differ only in letter case or spacing are one class."""
+        label = self._spellings.setdefault(_folded(" ".join(label.split())), label.strip())
+        self.rows.setdefault(item.id, self.listed)
+        if self.of.setdefault(item.id, label) != label:
+            raise UsageError(f"{item.location} has two labels: {self.of[item.id]!r} and {label!r}.")
+
+
+def read_labels(sources: AnyLabels, items: Iterable[Item]) -> Labels:
+    """Label the items. Beside label files, ``folders`` serves the collections that no file covers."""
+    if isinstance(sources, str | os.PathLike | Mapping):
+        sources = [sources]
+    wholes, labels = [item for item in items if item.part == 0], Labels()
+    for source in sources:
+        if isinstance(source, Mapping):
+            _match_paths(source.items(), Path.cwd(), wholes, labels)
+        elif source != FOLDERS:
+            file = Path(absolute(source))
+            if file.suffix.lower() == ".cla":
+                _match_model_numbers(read_cla(file), file.parent, wholes, labels)
+            else:
+                _match_paths(read_csv(file), file.parent, wholes, labels)
+    if FOLDERS in sources:
+        covered = {item.collection for item in wholes if item.id in labels.of}
+        for collection in sorted({item.collection for item in wholes} - covered):
+            _label_by_folder([i for i in wholes if i.collection == collection and i.path], labels)
+    if not labels.of:
+        example = (
+            f" The first that is missing: {labels.absent[0]}" if labels.absent else " No file has a label."
+        )
+        raise UsageError(f"The labels match no item of the index.{example}")
+    return labels
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _match_paths(pairs: Iterable[tuple[str, str]], base: Path, items: list[Item], labels: Labels) -> None:
+    exact: dict[str, list[Item]] = defaultdict(list)
+    loose: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        exact[item.id].append(item)
+        if item.path:
+            exact[os.path.normpath(item.location)].append(item)
+            loose[_folded(os.path.realpath(item.location))].append(item)
+    for written, label in pairs:
+        path = os.path.normpath(base / str(written).replace("\\", "/"))
+        matches = exact.get(str(written)) or exact.get(path) or loose.get(_folded(os.path.realpath(path)), [])
+        if len({item.location for item in matches}) > 1:
+            raise UsageError(f"{written} could be {matches[0].location} or {matches[-1].location}.")
+        for item in matches:
+            labels.assign(item, str(label))
+        if not matches:
+            labels.absent.append(str(written))
+
+
+def _match_model_numbers(pairs: list[tuple[str, str]], base: Path, items: list[Item], labels: Labels) -> None:
+    """Model 12 is the file ``m12`` or ``12``; of several, the one under the label file's folder."""
+    numbered: dict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        if (digits := Path(item.name).stem.lower().removeprefix("m")).isdecimal():
+            numbered[str(int(digits))].append(item)
+    for number, label in pairs:
+        matches = numbered[number]
+        matches = [item for item in matches if Path(item.location).is_relative_to(base)] or matches
+        if len({item.location for item in matches}) > 1:
+            raise UsageError(f"Model {number} could be {matches[0].location} or {matches[-1].location}.")
+        for item in matches:
+            labels.assign(item, label)
+        if not matches:
+            labels.absent.append(f"m{number}")
+
+
+def _label_by_folder(items: list[Item], labels: Labels) -> None:
+    """The class is the first level of folders at which the items' paths differ.
+
+    A level is passed over only if all its names are those of splits: "Train" may well be a class.
+    """
+    folders = [Path(item.location).parent.parts for item in items]
+    levels = [set(names) - {None} for names in zip_longest(*folders)]
+    named = [depth for depth, names in enumerate(levels) if not {name.lower() for name in names} <= SPLITS]
+    depth = next((depth for depth in named if len(levels[depth]) > 1), max(named, default=0))
+    for item, parts in zip(items, folders, strict=True):
+        if len(parts) > depth:
+            labels.assign(item, parts[depth])

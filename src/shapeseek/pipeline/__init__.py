@@ -1,1 +1,0 @@
-"""From sources to the store: read and render in worker processes, encode in threads, write in one."""

@@ -1,0 +1,200 @@
+"""Reading the store: items, vectors, thumbnails and failures."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.errors import UsageError
+from shapeseek.store.database import Database
+from shapeseek.store.filter import Filter
+from shapeseek.store.records import Failure, Item
+
+# Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
+SIGNATURE_TOLERANCE = 1e-3
+_SIGNATURE_LENGTH = 12
+
+_ITEMS = "items JOIN contents ON contents.key = items.content LEFT JOIN files ON files.key = items.file"
+_PARENT = """CASE WHEN items.part THEN (SELECT id FROM items AS whole
+    WHERE whole.file = items.file AND whole.member = items.member AND NOT whole.part) END"""
+_COLUMNS = f"content, id, path, items.collection, member, items.part, format, facts, {_PARENT}"
+_EVERYTHING = Filter()
+
+
+class Reader:
+    """Questions about what an index holds. A *content* is the key of one distinct `Description`."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def count(self) -> int:
+        return int(self.database.value("SELECT count(*) FROM items"))
+
+    def is_empty(self) -> bool:
+        return not self.database.value("SELECT 1 FROM items LIMIT 1")
+
+    def has_collection(self, name: str) -> bool:
+        sql = """SELECT 1 FROM items WHERE collection = ?1
+            UNION ALL SELECT 1 FROM files WHERE collection = ?1 LIMIT 1"""
+        return name.isprintable() and bool(self.database.value(sql, name))
+
+    def require_collections(self, *names: str | None) -> None:
+        for name in names:
+            if name is not None and not self.has_collection(name):
+                known = ", ".join(self.collections()) or "none"
+                raise UsageError(f"The index has no collection {name!r}. It has: {known}.")
+
+    def collections(self) -> dict[str, int]:
+        """Each collection's number of items."""
+        return dict(self.database.rows("SELECT collection, count(*) FROM items GROUP BY 1 ORDER BY 1"))
+
+    def items(
+        self, where: Filter = _EVERYTHING, contents: Iterable[int] | None = None
+    ) -> Iterator[tuple[int, Item]]:
+        """(content, item) pairs, optionally only those of the given contents."""
+        condition, parameters = where.condition()
+        if contents is not None:
+            condition += " AND content IN (SELECT value FROM json_each(?))"
+            parameters.append(json.dumps([int(content) for content in contents]))
+        sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY path, member, items.part, id"
+        return map(_item, self.database.rows(sql, *parameters))
+
+    def find(self, item_id: str) -> tuple[int, Item] | None:
+        if not item_id.isprintable():
+            return None
+        row = self.database.rows(f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE id = ?", item_id).fetchone()
+        return row and _item(row)  # type: ignore[no-any-return]
+
+    def get(self, item_id: str) -> tuple[int, Item]:
+        if found := self.find(item_id):
+            return found
+        raise UsageError(f"The index has no item with the id {item_id!r}.")
+
+    def page(self, where: Filter, offset: int, count: int) -> list[Item]:
+        condition, parameters = where.condition()
+        sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY id LIMIT ? OFFSET ?"
+        return [_item(row)[1] for row in self.database.rows(sql, *parameters, count, offset)]
+
+    def formats(self) -> list[str]:
+        return [
+            name
+            for (name,) in self.database.rows("SELECT DISTINCT format FROM items WHERE file > 0 ORDER BY 1")
+        ]
+
+    def contents(self, where: Filter = _EVERYTHING, limit: int = -1) -> Array:
+        """The contents that items use, in an order set by their bytes and not by names or history."""
+        condition, parameters = where.condition()
+        files = "LEFT JOIN files ON files.key = items.file" if where.folder else ""
+        sql = f"""SELECT key FROM contents WHERE EXISTS (SELECT 1 FROM items {files}
+            WHERE content = contents.key AND {condition}) ORDER BY digest, part LIMIT ?"""
+        return np.fromiter((key for (key,) in self.database.rows(sql, *parameters, limit)), np.int64)
+
+    def contents_unordered(self, where: Filter) -> Array:
+        """As `contents` but with repeats, and several times quicker on a large index."""
+        condition, parameters = where.condition()
+        tables = "items" if where == Filter(where.collection) else _ITEMS
+        sql = f"SELECT group_concat(content) FROM {tables} WHERE {condition.replace('+items', 'items')}"
+        return np.fromstring(self.database.value(sql, *parameters) or "", np.int64, sep=",")
+
+    def content_of(self, digest: str) -> int | None:
+        """The content of the whole file that has this digest."""
+        return self.database.value("SELECT key FROM contents WHERE digest = ? AND part = 0", digest)  # type: ignore[no-any-return]
+
+    def digest_of(self, content: int) -> str:
+        """A name for a content that is the same in any index."""
+        return str(
+            self.database.value("SELECT digest || '-' || part FROM contents WHERE key = ?", int(content))
+        )
+
+    def place_of(self, path: str) -> tuple[str, str] | None:
+        """The source folder and the up axis with which a file was indexed."""
+        sql = "SELECT root, collection FROM files WHERE path = ? ORDER BY collection"
+        row = self.database.rows(sql, os.fsencode(path)).fetchone()
+        return row and (os.fsdecode(row[0]), self.up_axis(row[1]))  # type: ignore[no-any-return]
+
+    def up_axis(self, collection: str) -> str:
+        return self.database.setting(f"up {collection}") or "auto"
+
+    def views(self, content: int, absent_as_zero: bool = False) -> Array:
+        """A ranker that is served late may still name a content that has gone; that is ``absent``."""
+        row = self.database.rows(
+            "SELECT count, vectors FROM views WHERE content = ?", int(content)
+        ).fetchone()
+        if row is None and absent_as_zero:
+            return np.zeros((1, self.dimensions() or 1), np.float32)
+        count, vectors = row
+        return np.frombuffer(vectors, "<f4").reshape(count, -1)
+
+    def dimensions(self) -> int | None:
+        return self.database.value("SELECT length(vectors) / 4 / count FROM views LIMIT 1")  # type: ignore[no-any-return]
+
+    def signature(self, content: int) -> Array | None:
+        blob = self.database.value("SELECT signature FROM contents WHERE key = ?", int(content))
+        return None if blob is None else np.frombuffer(blob, "<f4")
+
+    def signatures(self) -> tuple[Array, Array]:
+        """The contents that have a signature, and those as rows."""
+        rows = self.database.rows(
+            "SELECT key, signature FROM contents WHERE signature IS NOT NULL"
+        ).fetchall()
+        signatures = np.frombuffer(b"".join(blob for _, blob in rows), "<f4")
+        return np.array([key for key, _ in rows], np.int64), signatures.reshape(-1, _SIGNATURE_LENGTH)
+
+    def shared_contents(self) -> list[int]:
+        """The contents that more than one item has."""
+        return [
+            key for (key,) in self.database.rows("SELECT content FROM items GROUP BY 1 HAVING count(*) > 1")
+        ]
+
+    def with_signature(self, signature: Array) -> list[int]:
+        """The contents that are this shape in some pose and size, the closest first."""
+        lead = float(signature[0])
+        rows = self.database.rows(
+            "SELECT key, signature FROM contents WHERE signature_lead BETWEEN ? AND ? ORDER BY digest, part",
+            lead - SIGNATURE_TOLERANCE,
+            lead + SIGNATURE_TOLERANCE,
+        ).fetchall()
+        others = np.frombuffer(b"".join(blob for _, blob in rows), "<f4").reshape(-1, len(signature))
+        gaps = np.linalg.norm(others - signature, axis=1)
+        return [rows[i][0] for i in np.argsort(gaps, kind="stable") if gaps[i] < SIGNATURE_TOLERANCE]
+
+    def thumbnail(self, content: int) -> bytes | None:
+        return self.database.value("SELECT image FROM thumbnails WHERE content = ?", int(content))  # type: ignore[no-any-return]
+
+    def thumbnail_of(self, item_id: str) -> bytes | None:
+        """None for an item that has gone, too."""
+        found = self.find(item_id)
+        return found and self.thumbnail(found[0])
+
+    def progress(self) -> tuple[int, int] | None:
+        state = self.database.setting("progress")
+        if not state or not self.database.is_being_written():
+            return None
+        done, total = map(int, state.split())
+        return done, total
+
+    def failures(self) -> list[Failure]:
+        sql = "SELECT path, member, cause FROM failures JOIN files ON files.key = file ORDER BY 1, 2"
+        return [Failure(os.fsdecode(path), *rest) for path, *rest in self.database.rows(sql)]
+
+
+class StoredViews(Sequence[Array]):
+    """The view sets of some contents, read one at a time so that they need not fit in memory."""
+
+    def __init__(self, reader: Reader, contents: Array) -> None:
+        self._reader, self._contents = reader, contents
+
+    def __len__(self) -> int:
+        return len(self._contents)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._reader.views(self._contents[position])
+
+
+def _item(row: tuple[Any, ...]) -> tuple[int, Item]:
+    content, item_id, path, *columns, facts, parent = row
+    facts = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(facts).items()}
+    return content, Item(item_id, path and os.fsdecode(path), *columns, **facts | {"parent": parent})

@@ -1,0 +1,26 @@
+import onnx
+import pytest
+
+from shapeseek import EncoderError, Index, UsageError
+
+
+def test_recipes_never_mix(indexed):
+    with pytest.raises(UsageError, match="'fast', not 'default'"):
+        Index(indexed.folder, preset="default")
+
+
+def test_a_users_own_encoder_is_kept_in_the_index(library, tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 10, opset_import: ["": 17]>
+        coarse (float[1, 3, 32, 32] x) => (float[1, 48] y) {
+            pooled = AveragePool <kernel_shape = [8, 8], strides = [8, 8]> (x)
+            y = Flatten(pooled)
+        }""")
+    onnx.save(model, tmp_path / "mine.onnx")
+    Index(tmp_path / "index", encoder=tmp_path / "mine.onnx").add(library / "mug.stl")
+    (tmp_path / "mine.onnx").write_bytes(b"no longer a model")
+    with Index(tmp_path / "index") as index:
+        index.add(library)
+        assert [index.vectors(item.id).shape for item in index.items()] == [(12, 48)] * 3
+    with pytest.raises(EncoderError, match="cannot load"):
+        Index(tmp_path / "other", encoder=tmp_path / "mine.onnx")

@@ -1,0 +1,51 @@
+import shutil
+
+import numpy as np
+import pytest
+from synthetic import view_sets
+
+from shapeseek import Index
+from shapeseek.arrays import unit
+from shapeseek.rank import ann
+from shapeseek.rank.ann import NeighbourGraph
+from shapeseek.search import candidates
+
+
+@pytest.fixture
+def large(index, monkeypatch):
+    """An index that uses its graph, and a list that grows each time it does."""
+    monkeypatch.setattr(candidates, "GRAPH_FROM", 1000)
+    monkeypatch.setattr(candidates, "_MOST_OUTSIDE", 50)
+    monkeypatch.setattr(ann, "_ROWS_A_STEP", 10)
+    uses, original = [], NeighbourGraph.candidates
+    monkeypatch.setattr(
+        NeighbourGraph, "candidates", lambda *arguments: uses.append(1) or original(*arguments)
+    )
+    vectors = view_sets(60, 50, 1, viewpoint=0)[0][:, 0]
+    index.add_vectors(range(0, 3000, 2), vectors[::2], "even")
+    index.add_vectors(range(1, 3000, 2), vectors[1::2], "odd")
+    return vectors, uses
+
+
+def test_the_graph_gives_the_exact_results_with_and_without_a_filter(index, large):
+    vectors, uses = large
+    for query in range(0, 3000, 150):
+        exact = np.argsort(-unit(vectors) @ vectors[query])[1:]
+        assert [int(hit.id) for hit in index.search(str(query), method="cosine")] == list(exact[:10])
+        assert [int(hit.id) for hit in index.search(str(query), 5, "odd", "cosine")] == list(
+            exact[exact % 2 == 1][:5]
+        )
+        assert {int(hit.id) // 50 for hit in index.search(str(query))} == {query // 50}
+    assert len(uses) == 60
+
+
+@pytest.mark.parametrize("count", [5, 100])
+def test_items_come_and_go(index, large, count):
+    vectors, _ = large
+    index.add_vectors([f"new{n}" for n in range(count)], vectors[:count] + 1e-3)
+    index.remove("4")
+    reopened = Index(index.folder)
+    assert reopened.search("3", method="cosine")[0].id == "new3"
+    assert "4" not in [hit.id for hit in reopened.search("new4", method="cosine")]
+    shutil.rmtree(index.folder / "derived")
+    assert Index(index.folder).search("3", method="cosine")[0].id == "new3"

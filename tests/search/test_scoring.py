@@ -1,0 +1,81 @@
+"""Photos, sketches, words, and marks of right and wrong."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from shapeseek import Index, UsageError
+from shapeseek.demo.sketches import as_sketch, smooth_noise
+from shapeseek.formats import read_shape
+from shapeseek.formats.sketch import is_sketch
+from shapeseek.render import render
+from shapeseek.render.cameras import at_angles
+
+
+def seen(shapes, name):
+    return render(read_shape(shapes / name / f"{name}_1.stl"), at_angles([(-70, 15)]))
+
+
+def kind_of(hit):
+    return hit.path.split("/")[-2]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [("a coffee cup", "mug"), ("jet plane", "airplane"), ("cogwheel", "gear")]
+)
+def test_words_find_shapes_whose_names_say_otherwise(with_words, text, kind):
+    hits = with_words.search(text=text, k=3)
+    assert [(kind_of(hit), hit.weak) for hit in hits] == [(kind, False)] * 3
+
+
+def test_it_says_when_nothing_matches(with_words, shapes):
+    assert with_words.search(text="violin")[0].weak
+    assert with_words.search((smooth_noise(np.random.default_rng(0), 9, 224) * 255).astype(np.uint8))[0].weak
+    assert not with_words.search(seen(shapes, "car").images[0])[0].weak
+
+
+def test_names_count_and_their_syntax_is_only_text(with_words, shapes, tmp_path):
+    with Index(shutil.copytree(with_words.folder, tmp_path / "index")) as index:
+        (tmp_path / "mine/Time Machine").mkdir(parents=True)
+        shutil.copy(shapes / "bolt/bolt_2.stl", tmp_path / "mine/Time Machine/FluxCapacitors_v2.stl")
+        index.add(tmp_path / "mine", collection="mine")
+        for text in "flux capacitor", "time machine", 'flux" OR * NEAR( capacitor:':
+            assert "FluxCapacitors_v2.stl" in [hit.name for hit in index.search(text=text, k=2)]
+        index.remove(collection="mine")
+        assert "FluxCapacitors_v2.stl" not in [hit.name for hit in index.search(text="flux capacitor")]
+
+
+def test_words_and_marks_refine_a_search(with_words):
+    chair = with_words.search(text="chair")[0]
+    plain = [kind_of(hit) for hit in with_words.search(chair.id, k=5)]
+    assert "lamp" not in plain[:2]
+    assert "lamp" in [kind_of(hit) for hit in with_words.search(chair.id, k=5, text="lamp")]
+    tree, table = (with_words.search(text=name)[0] for name in ("tree", "table"))
+    marked = with_words.search(chair.id, k=5, like=[tree.id], unlike=[table.id])
+    assert {kind_of(hit) for hit in marked} == {"chair", "tree"}
+
+
+def test_the_fast_preset_says_how_to_get_text_search(indexed):
+    with pytest.raises(UsageError, match="--preset default"):
+        indexed.search(text="chair")
+
+
+@pytest.mark.parametrize("name", ["chair", "mug", "dog"])
+def test_a_photo_and_a_sketch_find_their_kind(with_words, shapes, tmp_path, name):
+    views, random = seen(shapes, name), np.random.default_rng(0)
+    photo = np.where(
+        views.mask[0, ..., None], views.images[0] * [1.2, 0.6, 0.3], smooth_noise(random, 6, 224) * 255
+    )
+    sketch = as_sketch(views.images[0], views.depth[0], random)
+    transparent = np.dstack([np.zeros_like(sketch), 255 - sketch[..., 0]])
+    assert [is_sketch(each) for each in (photo.astype(np.uint8), views.images[0], sketch, 255 - sketch)] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    for picture in photo.astype(np.uint8), sketch, transparent:
+        Image.fromarray(picture).save(tmp_path / "query.png")
+        assert kind_of(with_words.search(tmp_path / "query.png")[0]) == name
