@@ -80,7 +80,6 @@ def test_a_released_index_follows_its_library_to_another_place(release):
         assert {item.id: item.name for item in index.items()} == before
 
 
-@pytest.mark.xfail(reason="merge renumbers items that once moved", strict=True)
 def test_a_released_index_can_be_merged(release, answers, tmp_path):
     with Index(tmp_path / "whole") as index:
         index.merge(release / "index")

@@ -3,7 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from shapeseek.errors import EncoderError, ReadError, ShapeseekError, StoreError, UsageError
+from shapeseek.errors import (
+    EncoderError,
+    FileError,
+    InternalError,
+    ReadError,
+    ShapeseekError,
+    StoreError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
     from shapeseek.index import Index
@@ -14,8 +22,10 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "EncoderError",
+    "FileError",
     "Hit",
     "Index",
+    "InternalError",
     "Item",
     "ReadError",
     "Report",

@@ -1,13 +1,68 @@
-"""Writing a file so that a kill or a second writer never leaves half of it."""
+"""Writing so that a kill, a full disk or a second writer never leaves half of anything."""
 
+import contextlib
 import os
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
+
+from shapeseek.errors import FileError, UsageError
+from shapeseek.paths import PathLike, absolute
+
+
+@contextlib.contextmanager
+def whole_file(path: Path, overwrite: bool = True) -> Iterator[IO[bytes]]:
+    """A file that takes its name only once it is complete."""
+    unfinished = _unfinished_in(path.parent)
+    try:
+        with unfinished.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if not overwrite:
+            path.touch(exist_ok=False)
+        unfinished.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            unfinished.unlink()
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    unfinished = path.with_suffix(f".{os.urandom(4).hex()}.part")
-    with unfinished.open("wb") as file:
+    with whole_file(path) as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
+
+
+@contextlib.contextmanager
+def new_folder(path: PathLike) -> Iterator[Path]:
+    """A place to write. What it holds appears in the new or empty folder ``path`` once all is done."""
+    folder = Path(absolute(path))
+    unfinished = _unfinished_in(folder)
+    with writing_to(folder):
+        existed = folder.exists()
+        if existed and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder} is not an empty folder, and shapeseek never overwrites.")
+        unfinished.mkdir(parents=True)
+        try:
+            yield unfinished
+            for written in list(unfinished.iterdir()):
+                written.rename(folder / written.name)
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
+            if not existed and not any(folder.iterdir()):
+                folder.rmdir()
+
+
+@contextlib.contextmanager
+def writing_to(path: PathLike) -> Iterator[None]:
+    """Name an output in the system's errors, which often name no file or only a temporary one."""
+    try:
+        yield
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"Could not write {os.fspath(path)}: {error.strerror or error}.") from error
+
+
+def _unfinished_in(folder: Path) -> Path:
+    return folder / f".{os.urandom(4).hex()}.part"

@@ -9,6 +9,10 @@ class ReadError(ShapeseekError):
     """A file does not hold a usable shape or picture."""
 
 
+class Unreachable(ReadError):
+    """A file's bytes could not be had just now, or changed meanwhile. It says nothing against the file."""
+
+
 class UsageError(ShapeseekError, ValueError):
     """A request that cannot be met as it was made."""
 
@@ -19,3 +23,15 @@ class StoreError(ShapeseekError):
 
 class EncoderError(ShapeseekError):
     """An encoder's weights cannot be found or run."""
+
+
+class FileError(ShapeseekError, OSError):
+    """A file outside the index, such as an output, cannot be read or written."""
+
+
+class InternalError(ShapeseekError):
+    """A fault of shapeseek or its installation. The traceback from a worker process is in its notes."""
+
+
+class JobFault(InternalError):
+    """One call went wrong through no fault of its file. Other calls may still work."""

@@ -12,15 +12,17 @@ import numpy as np
 import platformdirs
 
 from shapeseek.arrays import Array
+from shapeseek.atomic import new_folder
 from shapeseek.describe.channels import turntable
-from shapeseek.describe.location import Location, original_bytes
+from shapeseek.describe.locator import Locator
+from shapeseek.describe.originals import Original
 from shapeseek.describe.setup import Setup
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ShapeseekError, UsageError
 from shapeseek.ingest.ingester import Ingester
 from shapeseek.ingest.report import Report
 from shapeseek.labels.matching import AnyLabels
-from shapeseek.paths import PathLike, absolute, new_folder
+from shapeseek.paths import PathLike
 from shapeseek.progress import Progress, no_progress
 from shapeseek.search.adapting import Adaptation, adapt
 from shapeseek.search.hits import Hits
@@ -128,8 +130,9 @@ class Index:
     def add_vectors(self, ids: Iterable[Any], vectors: Any, collection: str = "default") -> None:
         """Add ready-made vectors: (n, d), (n, views, d), or a list of (views, d) arrays.
 
-        Ids are kept as text, and one that exists is replaced. Beside indexed files, the vectors
-        must come from the same recipe; only their length can be checked.
+        Ids are kept as text. One that a ready-made vector of this collection has is replaced; one that
+        any other item has is refused. Beside indexed files, the vectors must come from the same recipe;
+        only their length can be checked.
         """
         with self._database.sole_writer():
             self._ingester.add_vectors(ids, vectors, collection)
@@ -140,7 +143,7 @@ class Index:
     def merge(self, *folders: PathLike) -> int:
         """Take in the items of other indexes of the same recipe, without encoding. Returns how many are new.
 
-        The others are only read. Their adaptations are not copied.
+        The others are only read, and their items keep their ids. Their adaptations are not copied.
         """
         with self._writing():
             return self._ingester.merge(folders)
@@ -289,33 +292,27 @@ class Index:
     def turntable(self, item_id: str, elevation: float = 25) -> bytes:
         """A JPEG of square frames side by side: the model turning once, or a photo set's photos."""
         item = self.item(item_id)
-        pose = item.pose or tuple(np.eye(3).flat)
-        return self._setup.describer().workers.call(
-            turntable, Location.of(item, self._reader), pose, elevation
-        )
+        pose, describer = item.pose or tuple(np.eye(3).flat), self._setup.describer()
+        with describer.unpacker.opened(Locator(self._reader).locate(item)) as location:
+            return describer.workers.call(turntable, location, pose, elevation)
+
+    def open_original(self, item_id: str) -> Original:
+        """An item's file, from inside its archive if need be, to read a chunk at a time."""
+        location = Locator(self._reader).locate(self.item(item_id))
+        return Original(location, self._setup.describer().unpacker)
 
     def original(self, item_id: str) -> bytes:
-        """The bytes of an item's file, from inside its archive if need be."""
-        return self._setup.describer().workers.call(
-            original_bytes, Location.of(self.item(item_id), self._reader), patient=True
-        )
+        """The bytes of an item's file, all in memory."""
+        return self.open_original(item_id).read()
 
     def extract(self, item_id: str, destination: PathLike = ".") -> Path:
         """Copy an item's file to a new file, or into a folder. Returns its path."""
-        data, path = self.original(item_id), Path(absolute(destination))
-        if path.is_dir() or os.fspath(destination).endswith(("/", os.sep)):
-            path /= Path(self.item(item_id).location).name
-        if os.path.lexists(path):
-            raise UsageError(f"{path} exists, and shapeseek never overwrites.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(data)
-        return path
+        return self.open_original(item_id).save(destination)
 
     def export(self, folder: PathLike, collection: str | None = None, thumbnails: bool = True) -> int:
         """Write vectors, ids and thumbnails into a new folder. Returns the number of items."""
-        with self._database.transaction():
-            return export(self._reader, new_folder(folder), self._filter(collection), thumbnails)
+        with new_folder(folder) as unfinished, self._database.transaction():
+            return export(self._reader, unfinished, self._filter(collection), thumbnails)
 
     # Research
 
@@ -336,10 +333,9 @@ class Index:
         """
         from shapeseek.evaluate.trial import Trial
 
-        with self._database.transaction():
+        with _results_folder(out) as folder, self._database.transaction():
             asking, found = (list(self._reader.items(self._filter(name))) for name in (queries, gallery))
             trial = Trial(self._searcher, self._queries, labels, asking, found)
-            folder = None if out is None else new_folder(out)
             evaluation = trial.run([methods] if isinstance(methods, str) else methods, convention)
             if folder:
                 from shapeseek.evaluate.trial_files import write_files
@@ -363,10 +359,9 @@ class Index:
         """
         from shapeseek.evaluate.cross_trial import USUAL_METHODS, CrossTrial
 
-        with self._database.transaction():
+        with _results_folder(out) as folder, self._database.transaction():
             self._reader.require_collections(source, target)
             trial = CrossTrial(self._reader, self._rankers, (source, target), labels)
-            folder = None if out is None else new_folder(out)
             evaluations = trial.run(methods or USUAL_METHODS, convention)
             if folder:
                 trial.save_figures(evaluations, convention, folder)
@@ -404,3 +399,7 @@ class Index:
     def _filter(self, collection: str | None, **filters: Any) -> Filter:
         self._reader.require_collections(collection)
         return Filter.of(collection=collection, **filters)
+
+
+def _results_folder(out: PathLike | None) -> contextlib.AbstractContextManager[Path | None]:
+    return contextlib.nullcontext() if out is None else new_folder(out)

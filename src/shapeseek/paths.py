@@ -1,9 +1,9 @@
 """Paths as users give them."""
 
+import contextlib
 import os
-from pathlib import Path
-
-from shapeseek.errors import UsageError
+import unicodedata
+from collections.abc import Iterator
 
 PathLike = str | os.PathLike[str]
 
@@ -17,9 +17,52 @@ def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
-def new_folder(path: PathLike) -> Path:
-    folder = Path(absolute(path))
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} is not an empty folder, and shapeseek never overwrites.")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+def upwards(path: str) -> Iterator[str]:
+    """An absolute path, and then each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def folded(text: str) -> str:
+    """The same for all spellings that differ in letter case, or in how accents are composed."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+class Speller:
+    """Spells paths as their folders list them, where the disk also takes other spellings.
+
+    It looks at each folder once, so make a new one for each job.
+    """
+
+    def __init__(self) -> None:
+        self._folders: dict[str, str] = {}
+        self._listings: dict[str, dict[str, list[str]]] = {}
+
+    def __call__(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if not name:
+            return path[0].upper() + path[1:]  # a drive letter
+        if folder not in self._folders:
+            self._folders[folder] = self(folder)
+        folder = self._folders[folder]
+        has_other_spellings = not name.isascii() or os.path.lexists(os.path.join(folder, name.swapcase()))
+        if has_other_spellings and os.path.lexists(path):
+            listed = self._listing(folder).get(folded(name), [name])
+            if name not in listed:
+                name = listed[0]
+        return os.path.join(folder, name)
+
+    def _listing(self, folder: str) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing: dict[str, list[str]] = {}
+            with contextlib.suppress(OSError):
+                for name in os.listdir(folder):
+                    listing.setdefault(folded(name), []).append(name)
+            self._listings[folder] = listing
+        return self._listings[folder]
+
+
+def spellings(path: str, speller: Speller | None = None) -> list[str]:
+    """A path as its folders list it, and then as it was typed, if that differs."""
+    return list(dict.fromkeys([(speller or Speller())(path), path]))

@@ -5,8 +5,8 @@ import trimesh
 from shapeseek import Index
 from shapeseek.demo.solids import stl_bytes
 from shapeseek.describe.describer import Describer
-from shapeseek.describe.location import Location
 from shapeseek.describe.workers import ReaderDied
+from shapeseek.sources.location import Location
 
 
 @pytest.mark.parametrize("colour", [False, True])

@@ -14,8 +14,8 @@ from PIL import Image
 
 from shapeseek import Index
 from shapeseek.formats import read_shape
-from shapeseek.ingest import indexer
 from shapeseek.render import camera_array, render
+from shapeseek.sources.disk import Disk
 
 
 def test_only_new_content_is_encoded(index, library, shapes):
@@ -44,11 +44,12 @@ def test_a_moved_library_keeps_its_items(index, library):
 
 def test_many_copies_do_not_cost_a_look_at_every_earlier_one(index, library, monkeypatch):
     looks = []
-    monkeypatch.setattr(indexer, "is_gone", lambda *place: looks.append(place))
+    monkeypatch.setattr(Disk, "is_gone", lambda *place: looks.append(place))
     index.add(library)
+    (copies := library.with_name("copies")).mkdir()
     for number in range(30):
-        shutil.copy(library / "mug.stl", library / f"{number}.stl")
-    assert index.add(library).added == 30
+        shutil.copy(library / "mug.stl", copies / f"{number}.stl")
+    assert index.add(copies).added == 30
     assert len(looks) == 1
 
 

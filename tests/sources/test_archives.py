@@ -9,8 +9,9 @@ import trimesh
 from packing import seven_zipped, tarred, zipped
 
 from shapeseek import ReadError, UsageError
-from shapeseek.sources import archives
-from shapeseek.sources.archives import list_archive, read_entry
+from shapeseek.sources import allowance
+from shapeseek.sources.archives import list_archive
+from shapeseek.sources.members import read_entry
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_archives_are_indexed_in_place_and_hits_extracted(index, library, shapes
     assert (again.unchanged, again.unsupported) == (4, {".blend": 1})
     (folder / "a.zip").write_bytes(zipped({"renamed.stl": chair}))
     report = index.add(folder)
-    assert (report.added, report.removed, report.encoded, report.failed) == (1, 4, 0, [])
+    assert (report.moved, report.removed, report.encoded, report.failed) == (1, 3, 0, [])
     assert not (index.folder / "scratch").exists()
 
 
@@ -93,7 +94,7 @@ def test_limits_and_passwords_give_their_cause(listed, monkeypatch):
         read_entry(listed(zipped({"zeros.stl": bytes(70_000_000)})).models["zeros.stl"])
     with pytest.raises(ReadError, match="password"):
         listed(seven_zipped({"a.stl": b"x"}, password="secret"), "a.7z")
-    monkeypatch.setattr(archives, "FREE_EXPANSION", 10_000)
+    monkeypatch.setattr(allowance, "FREE_EXPANSION", 10_000)
     for bomb in zipped({"a.zip": zipped({"a.stl": bytes(10**6)})}), gzip.compress(b"a" * 10**7):
         with pytest.raises(ReadError, match="200 times"):
             listed(bomb, "bomb.stl.gz")

@@ -6,8 +6,9 @@ import sys
 import typer
 
 from shapeseek.cli import duplicates, evaluating, indexing, learning, reproducing, searching
+from shapeseek.cli.logs import FAULT_ADVICE, log, start_log, with_verbose
 from shapeseek.cli.output import say
-from shapeseek.errors import ShapeseekError
+from shapeseek.errors import InternalError, ShapeseekError
 
 app = typer.Typer(
     help="Search 3D models by example. Start with: shapeseek demo",
@@ -32,7 +33,8 @@ for command in (
     learning.adapt,
     learning.train,
 ):
-    app.command()(command)
+    app.command()(with_verbose(command))
+app.callback()(start_log)
 app.add_typer(reproducing.app, name="reproduce")
 
 
@@ -42,5 +44,8 @@ def main() -> None:
     try:
         app(prog_name="shapeseek")
     except (ShapeseekError, OSError) as error:
+        log.debug("The command stopped.", exc_info=error)
         say(f"Error: {error}")
+        if isinstance(error, InternalError):
+            say(FAULT_ADVICE)
         sys.exit(1)

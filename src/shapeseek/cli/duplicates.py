@@ -23,8 +23,10 @@ def duplicates(
     """List models that are the same shape. Nothing is ever deleted."""
     with existing_index(folder) as index, progress_bar("Comparing") as progress:
         found = index.duplicates(collection, against, progress=progress)
-    for pair, cause in found.unchecked.items():
-        say(f"Could not compare {pair}: {cause}")
+    for name, cause in sorted(found.unchecked.items()):
+        say(f"Left out {name}: {cause}")
+    if found.given_up:
+        say(f"{found.given_up:,} shapes have so many look-alikes that only the nearest were compared.")
     numbered = [(number, item) for number, group in enumerate(found.groups, start=1) for item in group.items]
     if as_json:
         print_json([asdict(group) for group in found.groups])

@@ -1,13 +1,17 @@
 """Commands that build and look after an index."""
 
+import os
 from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
+from shapeseek.cli.logs import FAULT_ADVICE
 from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existing_index
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
+from shapeseek.paths import absolute
 
 if TYPE_CHECKING:
     from shapeseek.ingest.report import Report
@@ -81,13 +85,15 @@ def index(
         else:
             print(summary(report, len(opened)))
         _warn(report)
-        if any(not Path(source).expanduser().exists() for source in sources or ()):
+        if report.faults or any(not os.path.exists(absolute(source)) for source in sources or ()):
             raise Exit(1)
 
 
 def summary(report: "Report", items: int) -> str:
     counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
     counts["failed"] = len(report.failed)
+    counts["out of reach"] = len(report.unreachable)
+    counts["not indexed through a fault"] = len(report.faults)
     changes = (
         ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
         or "No models or photos found"
@@ -100,9 +106,18 @@ def _warn(report: "Report") -> None:
         say(f"Failed: {failure.location}: {failure.cause}")
     if len(report.failed) > _FAILURES_SHOWN:
         say(f"... and {len(report.failed) - _FAILURES_SHOWN:,} more; `shapeseek status` lists them all.")
-    for path, cause in report.unreachable.items():
-        say(f"Could not look at {path}: {cause}. Its items are kept; `shapeseek remove` forgets them.")
-    from shapeseek.formats.kinds import CAD_SUFFIXES
+    for path, cause in islice(report.unreachable.items(), _FAILURES_SHOWN):
+        say(f"Could not read {path}: {cause}.")
+    if len(report.unreachable) > _FAILURES_SHOWN:
+        say(f"... and {len(report.unreachable) - _FAILURES_SHOWN:,} more; --json lists them all.")
+    if report.unreachable:
+        say(
+            "Items of what is out of reach are kept, and the next run tries again. `shapeseek remove`"
+            " forgets them."
+        )
+    if report.faults:
+        say(f"{FAULT_ADVICE} The next run tries those files again.")
+    from shapeseek.formats.kinds import CAD_SUFFIXES  # its package loads NumPy
 
     for suffix, count in report.unsupported.most_common():
         say(f"Not read: {count:,} {suffix}" + " (the cad extra reads these)" * (suffix in CAD_SUFFIXES))
@@ -134,7 +149,8 @@ def remove(
     folder: IndexFolder = None,
 ) -> None:
     """Forget items. Your files are never touched."""
-    print(f"Removed {existing_index(folder).remove(*targets or (), collection=collection):,} items.")
+    with existing_index(folder) as opened:
+        print(f"Removed {opened.remove(*targets or (), collection=collection):,} items.")
 
 
 def merge(

@@ -33,15 +33,18 @@ def existing_index(folder: Path | None) -> "Index":
     return Index(folder, create=False)
 
 
+def add_option(command: Callable[..., None], name: str, annotation: Any, default: Any) -> None:
+    """Typer reads a command's options from its signature."""
+    named = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+    option = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+    command.__signature__ = inspect.Signature([*named, option])  # type: ignore[attr-defined]
+    command.__annotations__ = command.__annotations__ | {name: annotation}
+
+
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command that takes ``**filters`` an option for each field of `Filter`."""
-    *parameters, _ = inspect.signature(command).parameters.values()
     for name, offer in Filter.offers().items():
         kind: Any = list[str] if offer.kind is list else offer.kind
         option = Option(f"--{offer.option.replace('_', '-')}", metavar=offer.metavar, help=offer.help)
-        annotation = command.__annotations__[name] = Annotated[kind | None, option]
-        parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-        )
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        add_option(command, name, Annotated[kind | None, option], None)
     return command

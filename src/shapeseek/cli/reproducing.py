@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from shapeseek.atomic import new_folder
 from shapeseek.cache import cache_folder
+from shapeseek.cli.logs import with_verbose
 from shapeseek.cli.output import printable, progress_bar
-from shapeseek.paths import new_folder
+from shapeseek.paths import absolute
 
 if TYPE_CHECKING:
     from shapeseek.reproduce.backbones import Bench
@@ -45,6 +47,7 @@ def _bench(cache: Path | None, backbones: list[str] | None, cameras: str | None)
 
 
 @app.command()
+@with_verbose
 def flge(
     data: Annotated[
         Path, Argument(help="ETH-80, PSB, ModelNet, or any folder of labelled models or photo sets.")
@@ -59,11 +62,13 @@ def flge(
     from shapeseek.reproduce.datasets import load
     from shapeseek.reproduce.flge import reproduce_flge
 
-    with _bench(cache, backbones, cameras) as bench:
-        print(printable(reproduce_flge(load(data, labels), bench, new_folder(out))))
+    with _bench(cache, backbones, cameras) as bench, new_folder(out) as unfinished:
+        report = reproduce_flge(load(data, labels), bench, unfinished)
+    print(printable(Path(absolute(out), report.name)))
 
 
 @app.command()
+@with_verbose
 def vda(
     source: Path,
     target: Path,
@@ -78,11 +83,6 @@ def vda(
     from shapeseek.reproduce.datasets import load
     from shapeseek.reproduce.vda import reproduce_vda
 
-    with _bench(cache, backbones, cameras) as bench:
-        print(
-            printable(
-                reproduce_vda(
-                    load(source, source_labels), load(target, target_labels), bench, new_folder(out)
-                )
-            )
-        )
+    with _bench(cache, backbones, cameras) as bench, new_folder(out) as unfinished:
+        report = reproduce_vda(load(source, source_labels), load(target, target_labels), bench, unfinished)
+    print(printable(Path(absolute(out), report.name)))

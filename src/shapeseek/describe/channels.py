@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.describe.location import Location, load_model, load_shape
+from shapeseek.describe.loading import load_model, load_shape
 from shapeseek.encode.encoders import Encode
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
+from shapeseek.sources.location import Location
 from shapeseek.store.records import Description
 
 
@@ -23,7 +24,7 @@ def describe(location: Location, recipe: Recipe, with_parts: bool, encode: Encod
     if location.pictures:
         from shapeseek.describe.photos import describe_photo_set
 
-        return [describe_photo_set(location.pictures, recipe, encode)]
+        return [describe_photo_set(location, recipe, encode)]
     from shapeseek.describe.looks import describe_shape
 
     model = load_model(location, recipe.colour)

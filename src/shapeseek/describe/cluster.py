@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from shapeseek.describe.describer import Describer
-from shapeseek.describe.location import Location
-from shapeseek.describe.workers import ReaderDied
+from shapeseek.describe.loading import Fingerprint
 from shapeseek.encode.recipes import Recipe
-from shapeseek.errors import UsageError
+from shapeseek.errors import JobFault, UsageError
 from shapeseek.extras import require
+from shapeseek.sources.location import Location
 from shapeseek.store.records import Description
 
 _MOST_UNDER_WAY = 1024
@@ -39,8 +39,8 @@ class ClusterDescriber(Describer):
         # Twice the cluster's threads hides the round trips, and leaves room for workers that join late.
         self.threads = min(max(2 * sum(self._client.nthreads().values()), 16), _MOST_UNDER_WAY)
 
-    def digest(self, location: Location) -> tuple[str, list[str]]:
-        return self._remotely("digest", location)  # type: ignore[no-any-return]
+    def fingerprint(self, location: Location) -> Fingerprint:
+        return self._remotely("fingerprint", location)  # type: ignore[no-any-return]
 
     def describe(self, location: Location) -> list[Description]:
         return self._remotely("describe", location)  # type: ignore[no-any-return]
@@ -59,7 +59,7 @@ class ClusterDescriber(Describer):
         try:
             return self._client.submit(task, pure=False).result()
         except KilledWorker as error:
-            raise ReaderDied("several cluster workers died while reading it") from error
+            raise JobFault("several cluster workers died while they had it") from error
 
 
 class _Task:
@@ -74,9 +74,8 @@ class _Task:
             raise UsageError(
                 f"A cluster worker cannot see {location.path}. Mount the sources at the same path everywhere."
             )
-        if location.entry and not os.path.exists(
-            location.entry.container
-        ):  # unpacked on the writer's own disk
+        # The writer may have unpacked it on a disk of its own.
+        if location.entry and not os.path.exists(location.entry.container.path):
             location = replace(location, entry=None)
         with _starting:
             if self._setup not in _on_this_worker:

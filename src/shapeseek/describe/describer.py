@@ -10,13 +10,15 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.describe.channels import describe, rehearse
-from shapeseek.describe.location import Location, digest
+from shapeseek.describe.loading import Fingerprint, fingerprint
+from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import ReaderDied, Workers, usable_cores
 from shapeseek.encode.encoders import Encoder, open_encoder
 from shapeseek.encode.recipes import READY_MADE, Recipe
 from shapeseek.encode.text import TextEncoder
 from shapeseek.errors import UsageError
 from shapeseek.formats.kinds import CAD_SUFFIXES
+from shapeseek.sources.location import Location
 from shapeseek.store.records import Description
 
 _PROMPTS = ("{}", "a 3d model of a {}")
@@ -36,6 +38,7 @@ class Describer:
         self.threads = usable_cores() * (1 if device == "cpu" else 2)
         """How many models to have under way at once."""
         self.workers = Workers(self.threads)
+        self.unpacker = Unpacker(self.workers)
         self._encoder: Encoder | None = None
         self._words: tuple[TextEncoder, Array] | None = None
         self._loading, self._loading_words = threading.Lock(), threading.Lock()
@@ -74,12 +77,14 @@ class Describer:
         if self.recipe.reads_words:
             self.encode_words("object")
 
-    def digest(self, location: Location) -> tuple[str, list[str]]:
-        return self.workers.call(digest, location, self.recipe.colour)
+    def fingerprint(self, location: Location) -> Fingerprint:
+        with self.unpacker.opened(location) as ready:
+            return self.workers.call(fingerprint, ready, self.recipe.colour)
 
     def describe(self, location: Location) -> list[Description]:
         """Describe a file and its parts, on one core."""
-        return self._describe(location, True, self.encode)
+        with self.unpacker.opened(location) as ready:
+            return self._describe(ready, True, self.encode)
 
     def describe_query(self, location: Location) -> Description:
         """Describe a whole file as soon as possible."""
@@ -108,3 +113,4 @@ class Describer:
 
     def close(self) -> None:
         self.workers.close()
+        self.unpacker.close()

@@ -1,15 +1,17 @@
 """The looks of photos and sketches."""
 
 from dataclasses import replace
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 
 from shapeseek.arrays import Array
+from shapeseek.describe.loading import load_photos
 from shapeseek.encode.encoders import Encode
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError
 from shapeseek.formats.picture import jpeg, read_picture, square
+from shapeseek.sources.location import Location
 from shapeseek.store.records import Description
 
 MAX_PHOTOS_A_SET = 2000
@@ -20,17 +22,18 @@ def describe_pictures(pictures: list[Array], recipe: Recipe, encode: Encode) -> 
     return Description(encode(images), thumbnail=jpeg(images[len(images) // 2]))
 
 
-def describe_photo_set(files: tuple[str, ...], recipe: Recipe, encode: Encode) -> Description:
-    if len(files) > MAX_PHOTOS_A_SET:
+def describe_photo_set(location: Location, recipe: Recipe, encode: Encode) -> Description:
+    if len(location.pictures) > MAX_PHOTOS_A_SET:
         raise ReadError(
-            f"{len(files):,} pictures in one folder, which is one object; the limit is {MAX_PHOTOS_A_SET:,}"
+            f"{len(location.pictures):,} pictures in one folder, which is one object; the limit is"
+            f" {MAX_PHOTOS_A_SET:,}"
         )
     pictures, notes = [], []
-    for file in map(Path, files):
+    for name, data in load_photos(location):
         try:
-            pictures.append(square(read_picture(file, 2 * recipe.size), recipe.size))
+            pictures.append(square(read_picture(BytesIO(data), 2 * recipe.size), recipe.size))
         except ReadError as error:
-            notes.append(f"{file.name}: {error}")
+            notes.append(f"{name}: {error}")
     if not pictures:
         raise ReadError(notes[0])
     return replace(describe_pictures(pictures, recipe, encode), facts={"notes": notes})

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from shapeseek.atomic import write_whole
+from shapeseek.atomic import write_whole, writing_to
 from shapeseek.describe.cluster import ClusterDescriber
 from shapeseek.describe.describer import Describer
-from shapeseek.encode.onnx_file import recipe_for
+from shapeseek.encode.onnx_file import is_copy_of, recipe_for
 from shapeseek.encode.recipes import OWN_FILE, RESNET, Recipe, choose_recipe
 from shapeseek.errors import UsageError
 from shapeseek.paths import PathLike, absolute
@@ -54,9 +54,10 @@ class Setup:
 
     def record(self, recipe: Recipe) -> None:
         """For the writer, before it adds items."""
-        if self._reader.database.setting("recipe") != recipe.to_json():
-            if self._own_model:
+        if self._own_model and recipe.encoder == OWN_FILE and not is_copy_of(self._own_file, recipe):
+            with writing_to(self._own_file):
                 write_whole(self._own_file, self._own_model)
+        if self._reader.database.setting("recipe") != recipe.to_json():
             self._reader.database.set_setting("recipe", recipe.to_json())
 
     def adopt(self, other: "Setup") -> None:
@@ -67,7 +68,7 @@ class Setup:
                 f"{other._reader.database.folder} has another recipe ({recipe.name}), so its vectors do"
                 " not compare."
             )
-        if recipe.encoder == OWN_FILE:
+        if recipe.encoder == OWN_FILE and is_copy_of(other._own_file, recipe):
             self._own_model = other._own_file.read_bytes()
         self.record(recipe)
 

@@ -1,26 +1,34 @@
-"""Run readers in child processes, so that a hang, a crash or a huge file costs that file alone."""
+"""Run readers in child processes, so that a hang, a crash or a huge file costs that file alone.
+
+A file is blamed only for what happened while a worker was at it, and could have come from its bytes.
+"""
 
 import contextlib
-import faulthandler
+import logging
 import os
 import pickle
+import shutil
+import signal
 import subprocess
 import sys
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from shapeseek.cache import cache_folder
-from shapeseek.errors import ReadError, ShapeseekError
+from shapeseek.errors import InternalError, JobFault, ReadError, ShapeseekError
 
 SECONDS_A_FILE = 600
 MEMORY_A_FILE = 8 * 2**30
 
 Result = TypeVar("Result")
-_Process = subprocess.Popen[bytes]
+_log = logging.getLogger(__name__)
+# What a native reader does on bad bytes. Any other signal comes from the user or the system.
+_CRASHES = {getattr(signal, name, None) for name in ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGTRAP")}
 
 
 class ReaderDied(ReadError):
@@ -40,9 +48,13 @@ class Workers:
     def __init__(self, most: int, seconds: float = SECONDS_A_FILE, memory: int = MEMORY_A_FILE) -> None:
         self._seconds, self._memory = seconds, memory
         self._slots = threading.Semaphore(most)
-        self._idle: list[_Process] = []
-        self._all: list[_Process] = []
-        self._alive = weakref.finalize(self, _stop, self._all)
+        self._idle: list[_Worker] = []
+        self._all: set[_Worker] = set()
+        self._alive = weakref.finalize(self, _stop_all, self._all)
+        # Where Python may not write bytecode, as in many containers, compiling Numba's source would cost
+        # each worker a second. So it goes to our own cache, and still not beside the source.
+        self._bytecode = cache_folder() / "bytecode" if sys.dont_write_bytecode else None
+        self._bytecode_is_new = False
 
     def call(
         self,
@@ -51,134 +63,166 @@ class Workers:
         helper: Callable[[Any], Any] | None = None,
         patient: bool = False,
     ) -> Result:
-        """Call a module-level function in a worker. Any failure there becomes a `ReadError`.
+        """Call a module-level function in a worker.
 
         With a ``helper``, the function gets one more argument, which calls the helper in this process.
         A ``patient`` call, such as unpacking a whole archive, gets twenty times as long.
         """
         seconds = self._seconds * (20 if patient else 1)
-        request = function, arguments, helper is not None, seconds
+        request = pickle.dumps((function, arguments)), helper is not None, seconds
         with self._slots:
-            # Twice, as a process can also be killed for a reason that is not the file's.
-            for _ in range(2):
-                process, spent = self._take(), 0.0
-                message: Any = request
-                try:
-                    while True:
-                        started = time.monotonic()
-                        kind, value = _exchange(process, message)
-                        spent += time.monotonic() - started
-                        if kind != "help" or helper is None:
-                            break
-                        message = helper(value)
-                except BaseException:
-                    _stop([process])
-                    raise
-                if kind == "died":
-                    _stop([process])
-                    if spent >= seconds:
-                        raise ReaderDied(f"took longer than the limit of {seconds:g} s")
-                    continue
-                self._idle.append(process)
-                if kind == "error":
-                    raise value
-                return value  # type: ignore[no-any-return]
-        raise ReaderDied(f"the reader crashed (exit status {process.returncode})")
+            worker, kind, value = self._try(request, helper)
+            # Once more, afresh: the process's past, or the bytecode that it loaded, may be the cause.
+            is_dead = kind in {"unstarted", "died"} and worker.spent < seconds
+            if ((is_dead or kind == "fault") and self._forget_bytecode()) or is_dead:
+                worker, kind, value = self._try(request, helper, fresh=True)
+        if kind == "result":
+            return value  # type: ignore[no-any-return]
+        if kind in {"error", "fault"}:
+            raise value
+        self._require_open()
+        raise worker.cause_of_death(kind == "died", seconds)
 
     def close(self) -> None:
         """Stop every worker now. Calls in progress raise."""
         self._alive()
 
-    def _take(self) -> _Process:
+    def _try(
+        self, request: Any, helper: Callable[[Any], Any] | None, fresh: bool = False
+    ) -> tuple["_Worker", str, Any]:
+        while True:
+            worker, was_idle = self._take(fresh)
+            kind = "died"
+            try:
+                kind, value = worker.run(request, helper)
+            finally:
+                if kind in {"result", "error", "fault"}:
+                    self._idle.append(worker)
+                else:
+                    worker.stop()
+                    self._all.discard(worker)
+            if not (was_idle and kind == "unstarted"):
+                return worker, kind, value
+            _log.debug("An idle worker had died, with exit status %s.", worker.status)
+
+    def _take(self, fresh: bool) -> tuple["_Worker", bool]:
+        self._require_open()
+        if not fresh:
+            with contextlib.suppress(IndexError):
+                return self._idle.pop(), True
+        try:
+            self._all.add(worker := _Worker(self._memory, self._bytecode))
+        except OSError as error:
+            raise InternalError(f"A worker process could not be started: {error}") from error
+        return worker, False
+
+    def _require_open(self) -> None:
         if not self._alive.alive:
             raise ShapeseekError("The workers were stopped.")
-        with contextlib.suppress(IndexError):
-            return self._idle.pop()
-        single_threaded = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
-        search_path = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
-        settings = single_threaded | {"PYTHONPATH": search_path}
-        if sys.dont_write_bytecode:
-            # As in many containers. Compiling Numba's source would cost each worker a second, so
-            # its bytecode goes to our own cache, and still not beside the source.
-            settings |= {
-                "PYTHONDONTWRITEBYTECODE": "",
-                "PYTHONPYCACHEPREFIX": str(cache_folder() / "bytecode"),
-            }
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(self._memory)],
+
+    def _forget_bytecode(self) -> bool:
+        """Python does not notice damage in it. Returns whether there was any from before this pool."""
+        if not self._bytecode or self._bytecode_is_new or not self._alive.alive:
+            return False
+        self._bytecode_is_new = True
+        shutil.rmtree(self._bytecode, ignore_errors=True)
+        return True
+
+
+class _Worker:
+    """The parent's end of one process. `worker_main.serve` is the other."""
+
+    def __init__(self, memory: int, bytecode: Path | None) -> None:
+        settings = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
+        settings["PYTHONPATH"] = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        if bytecode:
+            settings |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(bytecode)}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "shapeseek.describe.worker_main", str(memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             env=os.environ | settings,
             start_new_session=True,  # Ctrl-C is for the parent; here it would look like a bad file
         )
-        self._all.append(process)
-        return process
+        self.spent = 0.0
+        """Seconds that the last call took in the process."""
+        self._last_words: deque[str] = deque(maxlen=60)
+        self._listener = threading.Thread(
+            target=_listen, args=(self._process.stderr, self._last_words), daemon=True
+        )
+        self._listener.start()
 
+    @property
+    def status(self) -> int:
+        return self._process.returncode
 
-def _exchange(process: _Process, message: Any) -> tuple[str, Any]:
-    assert process.stdin and process.stdout
-    try:
-        pickle.dump(message, process.stdin)
-        process.stdin.flush()
-        return pickle.load(process.stdout)  # type: ignore[no-any-return]
-    except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-        return "died", None
+    def run(self, request: Any, helper: Callable[[Any], Any] | None) -> tuple[str, Any]:
+        """The kind of its last reply, or else "unstarted" or "died"; and the reply's value."""
+        self.spent = 0.0
+        if not self._send(request) or self._receive()[0] != "started":
+            return "unstarted", None
+        while True:
+            kind, value = self._receive()
+            if kind != "help" or helper is None:
+                return kind, value
+            if not self._send(helper(value)):
+                return "died", None
 
+    def cause_of_death(self, had_started: bool, seconds: float) -> ShapeseekError:
+        self._listener.join(timeout=1)
+        error: ShapeseekError
+        if not had_started:
+            said = f": {self._last_words[-1]}" if self._last_words else "."
+            error = InternalError(f"Worker processes stop as they start (exit status {self.status}){said}")
+        elif self.spent >= seconds:
+            error = ReaderDied(f"took longer than the limit of {seconds:g} s")
+        elif self.status < 0 and -self.status not in _CRASHES:
+            error = JobFault(
+                f"its worker was stopped by signal {-self.status}; the system may be short of memory"
+            )
+        else:
+            error = ReaderDied(f"the reader crashed (exit status {self.status})")
+        error.add_note("\n".join(self._last_words))
+        return error
 
-def _stop(processes: list[_Process]) -> None:
-    for process in processes:
-        process.kill()
-        process.wait()
-        for pipe in filter(None, (process.stdin, process.stdout)):
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
 
-
-def _serve(memory: int) -> None:
-    """Answer requests until the parent goes away."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # native readers print to standard output
-    if sys.platform == "linux":
-        import resource
-
-        ceiling = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        memory = memory if ceiling == resource.RLIM_INFINITY else min(memory, ceiling)
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, ceiling))
-    left = resumed = 0.0
-
-    def send(kind: str, value: Any) -> None:
-        faulthandler.cancel_dump_traceback_later()
-        pickle.dump((kind, value), replies)
-        replies.flush()
-
-    def start_timer() -> float:
-        # It runs outside the interpreter, so it also ends a hang in native code.
-        faulthandler.dump_traceback_later(max(left, 0.01), exit=True)
-        return time.monotonic()
-
-    def ask(value: Any) -> Any:
-        """Call the parent's helper. Time spent waiting for it is not the file's."""
-        nonlocal left, resumed
-        left -= time.monotonic() - resumed
-        send("help", value)
-        answer = pickle.load(sys.stdin.buffer)
-        resumed = start_timer()
-        return answer
-
-    while True:
-        function, arguments, helped, left = pickle.load(sys.stdin.buffer)
-        resumed = start_timer()
+    def _send(self, message: Any) -> bool:
+        assert self._process.stdin
         try:
-            reply = "result", function(*arguments, *[ask] * helped)
-        except ShapeseekError as error:
-            reply = "error", error
-        except MemoryError:
-            reply = "error", ReadError(f"needs more memory than the limit of {memory / 2**30:.3g} GiB")
-        except Exception as error:
-            reply = "error", ReadError(f"could not be read: {error!r}")
-        send(*reply)
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+        except (OSError, ValueError):
+            return False
+        return True
+
+    def _receive(self) -> tuple[str, Any]:
+        assert self._process.stdout
+        started = time.monotonic()
+        try:
+            return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(2)  # for its own exit status, and not that of our kill
+            return "died", None
+        finally:
+            self.spent += time.monotonic() - started
 
 
-if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+def _listen(stream: IO[bytes], last_words: deque[str]) -> None:
+    with stream:
+        for line in stream:
+            if text := line.decode(errors="replace").rstrip():
+                last_words.append(text)
+                _log.debug("A worker says: %s", text)
+
+
+def _stop_all(workers: set[_Worker]) -> None:
+    for worker in list(workers):
+        worker.stop()

@@ -1,7 +1,8 @@
 """What a search for duplicates returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from shapeseek.stamps import stamp_at
 from shapeseek.store.records import Item
 
 KINDS = ("same bytes", "same shape", "scaled", "mirrored", "near")
@@ -24,11 +25,14 @@ class Duplicate(Item):
     @property
     def relation(self) -> str:
         """Everything that differs, in words."""
-        words = [f"near, within {self.deviation:.2%}"] * (self.kind == "near") + ["mirrored"] * self.mirrored
+        words = []
+        if self.kind == "near":
+            words.append(f"near, within {self.deviation:.2%}")
+        if self.mirrored:
+            words.append("mirrored")
         if self.scale != 1:
-            words.append(
-                f"scaled by {self.scale:.4g}" + f" (a mix-up of {self.unit_mix_up}?)" * bool(self.unit_mix_up)
-            )
+            hint = f" (a mix-up of {self.unit_mix_up}?)" if self.unit_mix_up else ""
+            words.append(f"scaled by {self.scale:.4g}{hint}")
         return ", ".join(words) or self.kind
 
 
@@ -47,7 +51,15 @@ class Duplicates:
     verified: int
     """The pairs whose geometry was compared."""
     unchecked: dict[str, str]
-    """Files that could not be read again, with the cause."""
+    """Files that were left out as they have changed or cannot be read, with the cause."""
+    given_up: int = 0
+    """Shapes with so many look-alikes that only the nearest were compared."""
+    stamps: dict[str, str] = field(default_factory=dict, repr=False)
+    """Of the files that were looked at."""
+
+    def is_current(self) -> bool:
+        """Whether none of the files that it speaks of has changed since."""
+        return all(stamp_at(path) == stamp for path, stamp in self.stamps.items())
 
     def __getitem__(self, position: int) -> Group:
         return self.groups[position]

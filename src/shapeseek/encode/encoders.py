@@ -10,12 +10,12 @@ import numpy as np
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.devices import torch_device
 from shapeseek.encode.hub import Checkpoint, cached_graph
-from shapeseek.encode.onnx_file import OnnxEncoder
+from shapeseek.encode.onnx_file import OnnxEncoder, is_copy_of
 from shapeseek.encode.patches import as_tokens
 from shapeseek.encode.pretrained import NETWORKS, RESNET18
 from shapeseek.encode.recipes import OWN_FILE, Recipe
 from shapeseek.encode.runtime import open_session
-from shapeseek.errors import UsageError
+from shapeseek.errors import EncoderError, UsageError
 from shapeseek.extras import is_installed
 
 # Raise this when the graphs change, so that cached ones are built again.
@@ -81,7 +81,14 @@ def open_encoder(recipe: Recipe, own_file: Path, device: str = "cpu") -> Encoder
             raise UsageError(
                 "Only the presets run on another device; ONNX files and resnet18 run on the CPU."
             )
-        return OnnxEncoder(own_file if recipe.encoder == OWN_FILE else graph_file(RESNET18, "resnet18"))
+        if recipe.encoder != OWN_FILE:
+            return OnnxEncoder(graph_file(RESNET18, "resnet18"))
+        if not is_copy_of(own_file, recipe):
+            raise EncoderError(
+                f"{own_file} is missing or damaged. To restore it, index again with --encoder and the"
+                " original file."
+            )
+        return OnnxEncoder(own_file)
     if device == "cpu":
         return TransformerEncoder(recipe.encoder, recipe.size, recipe.merge, recipe.precision)
     chosen = torch_device(device.removeprefix("torch-"))

@@ -55,5 +55,17 @@ def recipe_for(file: Path) -> tuple[Recipe, bytes]:
 
     encoder = OnnxEncoder(file)
     model = onnx.load(file, "protobuf").SerializeToString()  # with any weights that lie beside it
-    weights = hashlib.sha256(model).hexdigest()[:32]
+    weights = weights_name(model)
     return Recipe(OWN_FILE, weights, "float32", encoder.cameras, encoder.size, merge=1, poses=1), model
+
+
+def weights_name(model: bytes) -> str:
+    return hashlib.sha256(model).hexdigest()[:32]
+
+
+def is_copy_of(file: Path, recipe: Recipe) -> bool:
+    """Whether an index's copy of the user's encoder is the one that its recipe names."""
+    try:
+        return weights_name(file.read_bytes()) == recipe.weights
+    except OSError:
+        return False

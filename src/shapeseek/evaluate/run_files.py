@@ -1,6 +1,7 @@
 """Rankings in other tools' formats: PSB's ``.matrix`` and TREC's runs."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,11 +15,14 @@ TREC_DEPTH = 1000
 
 def read_matrix(file: Path, models: int) -> Array:
     """(models, models) float32 distances, a row a query, in the order of the label file."""
-    if (size := file.stat().st_size) != 4 * models**2:
-        raise UsageError(
-            f"{file} has {size:,} bytes, but a matrix of {models:,} models has {4 * models**2:,}."
-        )
-    return np.memmap(file, "<f4", "r", shape=(models, models))
+    try:
+        if (size := file.stat().st_size) != 4 * models**2:
+            raise UsageError(
+                f"{file} has {size:,} bytes, but a matrix of {models:,} models has {4 * models**2:,}."
+            )
+        return np.memmap(file, "<f4", "r", shape=(models, models))
+    except OSError as error:
+        raise UsageError(f"Cannot read the matrix {file}: {error.strerror}.") from None
 
 
 def write_matrix(file: Path, rankings: Iterable[Array], places: Array, models: int) -> None:
@@ -26,12 +30,13 @@ def write_matrix(file: Path, rankings: Iterable[Array], places: Array, models: i
 
     ``places`` is each item's row and column. Models with no item are farthest from everything.
     """
-    matrix = np.memmap(file, "<f4", "w+", shape=(models, models))
-    matrix[:] = models
-    np.fill_diagonal(matrix, 0)
-    for row, order in zip(places, rankings, strict=True):
-        matrix[row, places[order]] = np.arange(1, len(order) + 1)
-    matrix.flush()
+    absent = ((row, np.empty(0, int)) for row in np.setdiff1d(np.arange(models), places))
+    with file.open("wb") as matrix:  # not memory-mapped, which would meet a full disk as a fatal signal
+        for row, order in chain(zip(places, rankings, strict=True), absent):
+            distances = np.full(models, models, "<f4")
+            distances[row], distances[places[order]] = 0, np.arange(1, len(order) + 1)
+            matrix.seek(int(row) * distances.nbytes)
+            matrix.write(distances.tobytes())
 
 
 def write_trec_run(

@@ -12,7 +12,8 @@ import numpy as np
 
 from shapeseek.errors import ReadError
 from shapeseek.extras import require
-from shapeseek.formats.companions import Companions, FolderCompanions, read_bytes
+from shapeseek.formats.companions import Companions, FolderCompanions
+from shapeseek.formats.files import read_file
 from shapeseek.formats.kinds import CAD_SUFFIXES, SHAPE_SUFFIXES, STEP_SUFFIXES
 from shapeseek.formats.model import Model
 from shapeseek.formats.shape import Paint, Shape, checked
@@ -40,7 +41,7 @@ def read_model(path: str | os.PathLike[str], colour: bool = False) -> Model:
     Raises `ReadError` unless the result has finite coordinates and some extent.
     """
     file = Path(path)
-    return parse_model(read_bytes(file), file.suffix.lower(), FolderCompanions(file.parent), colour)
+    return parse_model(read_file(file)[0], file.suffix.lower(), FolderCompanions(file.parent), colour)
 
 
 def read_shape(path: str | os.PathLike[str], colour: bool = False) -> Shape:

@@ -1,26 +1,20 @@
 """The other files that a model names: buffers, material libraries, textures and linked parts."""
 
+import errno
 import hashlib
 import os
+import stat
 from abc import ABC, abstractmethod
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from shapeseek.arrays import Array
-from shapeseek.errors import ReadError
+from shapeseek.errors import ReadError, Unreachable
+from shapeseek.formats.files import read_file
+from shapeseek.stamps import identity_of, stamp_at
 
-MAX_FILE_BYTES = 2**31
-
-
-def read_bytes(path: Path) -> bytes:
-    """A whole file, within the size limit."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ReadError(f"larger than the limit of {MAX_FILE_BYTES // 2**30} GiB")
-        return path.read_bytes()
-    except OSError as error:
-        raise ReadError(error.strerror or str(error)) from error
+_NO_SUCH_FILE = {errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL, errno.EILSEQ}
 
 
 class Companions(ABC):
@@ -28,14 +22,22 @@ class Companions(ABC):
 
     def __init__(self) -> None:
         self.hashes: set[bytes] = set()
-        self.touched: set[str] = set()
-        """The files read, or where a missing one was expected. A change there changes the model."""
+        self.identities: set[str] = set()
+        self.stamps: dict[str, str] = {}
+        """Of the files read, and where a missing one was expected. A change there changes the model."""
+        self.trouble: Unreachable | None = None
+        """Set if one is there but could not be read. Readers go on without it, so the caller must look."""
         self._pictures: dict[str, Array | None] = {}
 
     def __getitem__(self, name: str) -> bytes:
         """Try the path as written, then its last part in any letter case beside the model."""
         written = name.replace("\\", "/").replace("\0", "").strip('"')
-        data = self._find([PurePosixPath(spelling) for spelling in (written, unquote(written))])
+        try:
+            data = self._find([PurePosixPath(spelling) for spelling in (written, unquote(written))])
+        except (Unreachable, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            self.trouble = Unreachable(f"its companion file {name}: {cause}")
+            raise self.trouble from error
         if data is None:
             raise ReadError(f"the companion file {name} is missing, or outside the indexed folder")
         self.hashes.add(hashlib.sha256(data).digest())
@@ -67,13 +69,28 @@ class FolderCompanions(Companions):
     def _find(self, spellings: list[PurePosixPath]) -> bytes | None:
         places = [self._folder / spelling for spelling in spellings]
         if not any(map(self._usable, places)):
-            self.touched.update(map(str, [places[-1], self._folder / places[-1].name]))
+            self._note(places[-1], self._folder / places[-1].name)
             names = {spelling.name.lower() for spelling in spellings}
             places = sorted(path for path in self._folder.iterdir() if path.name.lower() in names)
         for path in filter(self._usable, places):
-            self.touched.add(str(path))
-            return read_bytes(path)
+            self._note(path)
+            data, status = read_file(path)
+            self.identities.add(identity_of(status))
+            return data
         return None
 
+    def _note(self, *paths: Path) -> None:
+        for path in paths:
+            self.stamps.setdefault(str(path), stamp_at(path))
+
     def _usable(self, path: Path) -> bool:
-        return os.path.isfile(path) and path.resolve().is_relative_to(self._root)
+        try:
+            return Path(os.path.realpath(path)).is_relative_to(self._root) and stat.S_ISREG(
+                path.stat().st_mode
+            )
+        except ValueError:  # not a name that any file could have
+            return False
+        except OSError as error:
+            if error.errno in _NO_SUCH_FILE:
+                return False
+            raise

@@ -42,6 +42,8 @@ def _decode_draco(data: bytes) -> Any:
 
     try:
         return DracoPy.decode(data)
+    except MemoryError:
+        raise
     except Exception as error:  # DracoPy's errors share no base class
         raise ReadError(f"the Draco data cannot be decoded: {error}") from error
 

@@ -10,6 +10,10 @@ CAD_SUFFIXES = STEP_SUFFIXES | {".iges", ".igs"}
 SHAPE_SUFFIXES = CAD_SUFFIXES | set(
     ".stl .obj .off .ply .xyz .gltf .glb .drc .3mf .fbx .3ds .dae .3dxml .xaml".split()
 )
+LINKING_SUFFIXES = STEP_SUFFIXES | {".gltf", ".glb"}
+"""Formats whose geometry may lie in companion files."""
+TEXTURED_SUFFIXES = frozenset(".obj .ply .gltf .glb .dae .fbx .3ds".split())
+"""Formats whose colour may."""
 PICTURE_SUFFIXES = frozenset(".jpg .jpeg .png .webp .bmp .tif .tiff .heic .heif".split())
 ARCHIVE_SUFFIXES = frozenset(".zip .zae .7z .tar .tgz .tbz2 .txz .gz .bz2 .xz".split())
 _OTHER_MODEL_SUFFIXES = frozenset(

@@ -8,7 +8,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.compiled import kernel
 from shapeseek.errors import ReadError
-from shapeseek.formats.companions import MAX_FILE_BYTES
+from shapeseek.formats.files import MAX_FILE_BYTES
 
 # The kernels check their position once a group or triangle; the padding covers what lies between.
 _PADDING = 512

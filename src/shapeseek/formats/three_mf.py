@@ -17,7 +17,7 @@ from shapeseek.arrays import Array, unit
 from shapeseek.errors import ReadError
 from shapeseek.formats.model import Model, Piece, TreeGuard, flatten
 from shapeseek.formats.shape import Paint, Shape, check_indices
-from shapeseek.formats.zips import open_entry
+from shapeseek.formats.zips import entry_chunks
 
 _MILLIMETRES = {
     "micron": 0.001,
@@ -49,7 +49,7 @@ class _Object:
 
 def read_3mf(data: bytes, colour: bool = False) -> Model:
     """Each object on the plate is a part; if there is only one, each of its components is."""
-    package = _Package(zipfile.ZipFile(BytesIO(data)), colour)
+    package = _Package(data, colour)
     on_plate: dict[Key, list[Array]] = {}
     for key, matrix in package.build:
         on_plate.setdefault(key, []).append(matrix)
@@ -64,8 +64,9 @@ def read_3mf(data: bytes, colour: bool = False) -> Model:
 
 
 class _Package:
-    def __init__(self, archive: zipfile.ZipFile, colour: bool) -> None:
-        self._archive, self._colour, self._guard = archive, colour, TreeGuard()
+    def __init__(self, data: bytes, colour: bool) -> None:
+        self._data, self._colour, self._guard = data, colour, TreeGuard()
+        archive = zipfile.ZipFile(BytesIO(data))
         self._entries = {_part_name(entry.filename): entry for entry in archive.infolist()}
         self._read: set[str] = set()
         self._palettes: dict[tuple[str, Key], list[float]] = {}
@@ -133,8 +134,9 @@ class _Package:
             parser.StartElementHandler = lambda tag, attributes: on_element(
                 tag.rpartition(":")[2], attributes
             )
-            with open_entry(self._archive, self._entries[name]) as file:
-                parser.ParseFile(file)
+            for chunk in entry_chunks(BytesIO(self._data), self._entries[name]):
+                parser.Parse(chunk)
+            parser.Parse(b"", True)
 
     def _load(self, part: str) -> None:
         if part in self._read:

@@ -3,11 +3,11 @@
 import struct
 import zipfile
 import zlib
-from io import BytesIO
+from collections.abc import Iterator
 from typing import IO
 
 from shapeseek.errors import ReadError
-from shapeseek.formats.companions import MAX_FILE_BYTES
+from shapeseek.formats.files import CHUNK, MAX_FILE_BYTES
 
 MAX_ENTRY_RATIO = 500
 _RATIO_APPLIES_ABOVE = 2**26
@@ -15,8 +15,8 @@ _DEFLATE64 = 9
 _READABLE = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, _DEFLATE64}
 
 
-def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES) -> IO[bytes]:
-    """The entry as a stream, which never gives more bytes than the entry declares."""
+def entry_chunks(file: IO[bytes], entry: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES) -> Iterator[bytes]:
+    """An entry's bytes, never more than it declares. The zip's directory is not read, however long."""
     if entry.flag_bits & 1:
         raise ReadError("protected by a password")
     if entry.compress_type not in _READABLE:
@@ -26,22 +26,29 @@ def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, limit: int = MA
         raise ReadError(f"unpacks to more than the limit of {limit / 2**30:.3g} GiB")
     if entry.file_size > max(_RATIO_APPLIES_ABOVE, MAX_ENTRY_RATIO * entry.compress_size):
         raise ReadError(f"unpacks to more than the limit of {MAX_ENTRY_RATIO} times its packed size")
-    return _inflate64(archive, entry) if entry.compress_type == _DEFLATE64 else archive.open(entry)
+    file.seek(max(entry.header_offset, 0))
+    header = file.read(30)
+    if len(header) < 30 or not header.startswith(b"PK\3\4"):
+        raise zipfile.BadZipFile("its header is missing")
+    file.seek(sum(struct.unpack("<HH", header[26:])), 1)  # past the name and the extra field
+    if entry.compress_type == _DEFLATE64:
+        yield from _inflate64(file, entry)
+        return
+    with zipfile.ZipExtFile(file, "r", entry) as stream:
+        while chunk := stream.read(CHUNK):
+            yield chunk
 
 
-def _inflate64(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+def _inflate64(file: IO[bytes], entry: zipfile.ZipInfo) -> Iterator[bytes]:
     """Windows uses Deflate64 for large zips, and `zipfile` cannot read it."""
     import inflate64
 
-    assert archive.fp
-    archive.fp.seek(entry.header_offset + 26)
-    archive.fp.seek(sum(struct.unpack("<HH", archive.fp.read(4))), 1)  # past the name and the extra field
-    inflater, plain = inflate64.Inflater(), BytesIO()
+    inflater, size, checksum = inflate64.Inflater(), 0, 0
     for start in range(0, entry.compress_size, 4096):
-        plain.write(inflater.inflate(archive.fp.read(min(4096, entry.compress_size - start))))
-        if plain.tell() > entry.file_size:
+        chunk = inflater.inflate(file.read(min(4096, entry.compress_size - start)))
+        size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
+        if size > entry.file_size:
             break
-    if plain.tell() != entry.file_size or zlib.crc32(plain.getbuffer()) != entry.CRC:
+        yield chunk
+    if size != entry.file_size or checksum != entry.CRC:
         raise ReadError("the Deflate64 data is damaged")
-    plain.seek(0)
-    return plain

@@ -1,49 +1,23 @@
 """Bring a collection up to date with its sources, committing each model as it is done."""
 
-import os
+import logging
 import shutil
-import threading
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field, replace
 
 from shapeseek.describe.describer import Describer
-from shapeseek.describe.location import Location
-from shapeseek.errors import ReadError
-from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_of
+from shapeseek.errors import JobFault, Unreachable
+from shapeseek.ingest.changes import Survey, find_changes, state_of
+from shapeseek.ingest.departures import Departures
+from shapeseek.ingest.ids import Ids
+from shapeseek.ingest.reading import Job, OpenFile, Reading
 from shapeseek.ingest.report import Report
-from shapeseek.paths import is_under
 from shapeseek.progress import Progress
-from shapeseek.sources import Found, Scan, is_gone, stamp_of
-from shapeseek.sources.archives import Listing, list_archive
+from shapeseek.sources.disk import Disk
 from shapeseek.store.reader import Reader
-from shapeseek.store.records import Description
-from shapeseek.store.writer import KnownFile, Writer
+from shapeseek.store.writer import Place, Writer
 
-
-@dataclass
-class _File:
-    """A file that is being read. An archive stays open until its last member is committed."""
-
-    found: Found
-    scratch: str
-    members: list[str] = field(default_factory=lambda: [""])
-    unsupported: Counter[str] = field(default_factory=Counter)
-    committed: int = 0
-
-
-@dataclass
-class _Job:
-    """One model or photo set, on its way to the store."""
-
-    file: _File
-    location: Location
-    failure: str | None = None
-    digest: str = ""
-    companions: list[str] = field(default_factory=list)
-    descriptions: Sequence[Description] = ()
-    """Empty if the store has them already."""
+_log = logging.getLogger(__name__)
 
 
 class Indexer:
@@ -51,161 +25,111 @@ class Indexer:
     keeps exactly one core busy. Only the calling thread writes."""
 
     def __init__(
-        self,
-        reader: Reader,
-        describer: Callable[[], "Describer"],
-        collection: str,
-        report: Report | None = None,
+        self, reader: Reader, collection: str, surveys: list[Survey], retry: bool, report: Report
     ) -> None:
-        self._reader, self._writer = reader, Writer(reader.database)
-        self._describer, self._collection, self._up = describer, collection, reader.up_axis(collection)
-        self._scratch = reader.database.folder / "scratch"
-        self._describing: dict[str, Future[list[Description]]] = {}
-        self._lock = threading.Lock()
-        self._report, self._total = report or Report(), 0
+        self._reader, self._database, self._writer = reader, reader.database, Writer(reader.database)
+        self._collection, self._up, self._report = collection, reader.up_axis(collection), report
+        self._scans = [scan for scan, _ in surveys]
+        disk = Disk(self._scans)
+        self._changes = changes = find_changes(surveys, disk, self._up, retry, report)
+        self._departures = Departures(self._writer.ids, collection, disk, changes.arrivals, changes.found)
+        self._ids = Ids(reader, collection, self._departures, report)
+        self._scratch = self._database.folder / "scratch"
+        self._total, self._logged_faults = len(changes.to_read), set[str]()
 
-    def run(self, scans: Sequence[Scan], retry: bool, progress: Progress) -> Report:
-        report, known = self._report, self._writer.known_files(self._collection)
-        found = {each.path: each for scan in scans for each in scan.found}
-        again = {path for path, _ in self._writer.failed_files(self._collection)} if retry else set()
-        changed = []
-        for path, each in found.items():
-            if (
-                (file := known.get(path))
-                and path not in again
-                and file.stamp == self._stamp(each, file.companions)
-            ):
-                report.unchanged += file.models
-                report.unsupported.update(file.unsupported)
-            else:
-                changed.append(each)
-        if changed:
-            self._index(changed, progress)
-        for scan in scans:
-            report.unsupported += scan.unsupported
-            report.unreachable |= scan.unreachable
-            self._drop_deleted(scan, {path: file for path, file in known.items() if path not in found})
-        if changed or report.removed:
+    def run(self, describer: Callable[[], Describer], progress: Progress) -> None:
+        with self._database.transaction(write=True):
+            for found in self._changes.new_origins:
+                self._writer.files.set_origin(found.path, self._collection, found.origin)
+        if self._changes.to_read:
+            self._read_all(describer(), progress)
+        self._drop_deleted()
+        if self._changes.to_read or self._report.removed:
             self._writer.prune()
-        report.failed = list(dict.fromkeys(f for f in self._reader.failures() if f.path in found))
-        return report
+        failures = (failure for failure in self._reader.failures() if failure.path in self._changes.found)
+        self._report.failed = list(dict.fromkeys(failures))
 
-    def _stamp(self, found: Found, companions: Sequence[str]) -> str:
-        """What must stay the same for a file to need no reading. A new extra reopens archives."""
-        readers = len(readable_suffixes()) if suffix_of(found.path) in ARCHIVE_SUFFIXES else ""
-        return f"{found.stamp} {self._up} {readers} {stamp_of(companions) if companions else ''}"
-
-    def _index(self, changed: list[Found], progress: Progress) -> None:
+    def _read_all(self, describer: Describer, progress: Progress) -> None:
         """Few jobs are in hand at once, so memory stays flat."""
-        describer, done, self._total = self._describer(), 0, len(changed)
-        pool, jobs = ThreadPoolExecutor(describer.threads), self._jobs(describer, changed)
-        running: set[Future[_Job]] = set()
+        reading = Reading(describer, self._up, lambda digest: self._reader.content_of(digest) is not None)
+        pool, jobs, done = ThreadPoolExecutor(describer.threads), self._jobs(reading), 0
+        running: set[Future[Job]] = set()
         try:
             progress(done, self._total)
             while True:
                 while len(running) < 3 * describer.threads and (job := next(jobs, None)):
-                    running.add(pool.submit(self._read, describer, job))
+                    running.add(pool.submit(reading.read, job))
                 if not running:
                     break
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 for future in finished:
-                    self._commit(future.result(), done := done + 1)
+                    job, done = future.result(), done + 1
+                    self._commit(job, done)
+                    reading.forget(job.digest)
                     progress(done, self._total)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _jobs(self, describer: "Describer", changed: list[Found]) -> Iterator[_Job]:
-        for number, found in enumerate(changed):
-            file, whole = (
-                _File(found, str(self._scratch / str(number))),
-                Location(found.path, found.root, found.pictures, self._up),
-            )
-            if found.pictures or whole.suffix not in ARCHIVE_SUFFIXES:
-                yield _Job(file, whole)
-                continue
-            try:
-                listing = describer.workers.call(list_archive, found.path, file.scratch, patient=True)
-            except ReadError as error:
-                listing = Listing(failures={"": str(error)})
-            file.members, file.unsupported = [*listing.models, *listing.failures], listing.unsupported
-            self._total += len(file.members) - 1
-            if not file.members:
-                file.unsupported = file.unsupported or Counter({f"{whole.suffix} without models": 1})
-                self._close(file, [])
-            for member in file.members:
-                location = replace(whole, member=member, entry=listing.models.get(member))
-                yield _Job(file, location, listing.failures.get(member))
+    def _jobs(self, reading: Reading) -> Iterator[Job]:
+        for number, found in enumerate(self._changes.to_read):
+            for position, job in enumerate(reading.jobs(found, str(self._scratch / str(number)))):
+                if position == 0 and job.file.is_listed:
+                    self._total += job.file.jobs_left - 1
+                    self._departures.members[found.path] = set(job.file.members)
+                yield job
 
-    def _read(self, describer: "Describer", job: _Job) -> _Job:
-        try:
-            if not job.failure:
-                job.digest, job.companions = describer.digest(job.location)
-                job.descriptions = self._once(job.digest, lambda: describer.describe(job.location))
-        except ReadError as error:
-            job.failure = str(error)
-        return job
+    def _commit(self, job: Job, done: int) -> None:
+        file = job.file
+        with self._database.transaction(write=True):
+            self._database.set_setting("progress", f"{done} {self._total}" if done < self._total else "")
+            if isinstance(job.error, Unreachable | JobFault):
+                self._set_aside(job)
+            elif job.location:
+                found, member = file.found, job.location.member
+                key = self._open(file)
+                if job.error:
+                    _log.debug("%s was refused.", job.location.name, exc_info=job.error)
+                    self._writer.put_failure(key, member, str(job.error))
+                else:
+                    self._report.encoded += self._reader.content_of(job.digest) is None
+                    self._writer.put_descriptions(job.digest, job.descriptions)
+                    place = Place(key, found.path, found.root, member, found.origin)
+                    self._ids.put(place, job.location.format, job.digest)
+            file.jobs_left -= 1
+            if not file.jobs_left:
+                self._close(file, job.companions)
 
-    def _once(self, digest: str, describe: Callable[[], list[Description]]) -> list[Description]:
-        """Describe a content unless the store has it or another thread is at it."""
-        mine: Future[list[Description]] = Future()
-        with self._lock:
-            if self._reader.content_of(digest) is not None:
-                return []
-            shared = self._describing.setdefault(digest, mine)
-        if shared is mine:
-            try:
-                mine.set_result(describe())
-            except Exception as error:
-                mine.set_exception(error)
-        return shared.result()
+    def _set_aside(self, job: Job) -> None:
+        """Nothing is known against the file, so what the index has of it stays."""
+        job.file.is_whole, cause = False, str(job.error)
+        if isinstance(job.error, Unreachable):
+            self._report.unreachable.setdefault(job.file.found.path, cause)
+            return
+        name = job.location.name if job.location else job.file.found.path
+        self._report.faults[name] = cause
+        level = logging.DEBUG if cause in self._logged_faults else logging.ERROR
+        _log.log(level, "shapeseek went wrong at %s: %s", name, cause, exc_info=job.error)
+        self._logged_faults.add(cause)
 
-    def _commit(self, job: _Job, done: int) -> None:
-        writer, report, member = self._writer, self._report, job.location.member
-        with self._reader.database.transaction(write=True):
-            self._reader.database.set_setting(
-                "progress", f"{done} {self._total}" if done < self._total else ""
-            )
-            key = self._open(job.file.found)
-            if job.failure:
-                writer.put_failure(key, member, job.failure)
-            else:
-                report.encoded += self._reader.content_of(job.digest) is None
-                writer.put_descriptions(job.digest, job.descriptions)
-                change = writer.put_items(key, member, job.location.format, job.digest, is_gone)
-                setattr(report, change, getattr(report, change) + 1)
-            job.file.committed += 1
-            if job.file.committed == len(job.file.members):
-                self._close(job.file, job.companions)
-        with self._lock:
-            self._describing.pop(job.digest, None)
+    def _open(self, file: OpenFile) -> int:
+        found = file.found
+        return self._writer.files.open(self._collection, found.path, found.root, found.mount, self._up)
 
-    def _open(self, found: Found) -> int:
-        return self._writer.open_file(self._collection, found.path, found.root, found.mount)
-
-    def _close(self, file: _File, companions: list[str]) -> None:
-        stamp = self._stamp(file.found, companions)
-        self._report.removed += self._writer.close_file(
-            self._open(file.found), stamp, companions, file.members, file.unsupported
-        )
+    def _close(self, file: OpenFile, companions: dict[str, str]) -> None:
+        if file.is_whole:
+            key = self._open(file)
+            self._report.removed += self._writer.keep_members(key, file.members)
+            state = state_of(file.found, self._up, companions)
+            self._writer.files.close(key, state, list(companions), file.unsupported)
         self._report.unsupported += file.unsupported
         shutil.rmtree(file.scratch, ignore_errors=True)
 
-    def _drop_deleted(self, scan: Scan, unseen: dict[str, KnownFile]) -> None:
-        """Remove files that the scan should have met, unless their absence may be a drive's."""
-        missing = {path: file for path, file in unseen.items() if is_under(path, scan.source)}
-        if missing and not scan.found:
-            self._report.unreachable.setdefault(
-                scan.source, "it holds no models now; its drive may not be mounted"
-            )
-            return
-        deleted = []
-        for path, file in missing.items():
-            if any(is_under(path, place) for place in scan.unreachable):
-                continue
-            if is_gone(path, file.mount):
-                deleted.append(file.key)
-            elif not os.path.ismount(file.mount):
-                self._report.unreachable[file.mount] = "the drive is not mounted"
-        if deleted:
-            self._report.removed += self._writer.remove(deleted)
+    def _drop_deleted(self) -> None:
+        """Last, as a deleted file may have moved. It must be gone both before the run and after it."""
+        disk = Disk(self._scans)
+        gone = [file for file in self._changes.deleted if disk.is_gone(file.path, file.root, file.mount)]
+        with self._database.transaction(write=True):
+            keys = (self._writer.files.key(file.path, self._collection) for file in gone)
+            self._report.removed += self._writer.remove(filter(None, keys))
+            self._ids.forget_emptied_files(disk)

@@ -13,9 +13,10 @@ from shapeseek.ingest.indexer import Indexer
 from shapeseek.ingest.merge import merge
 from shapeseek.ingest.ready_made import checked_sets
 from shapeseek.ingest.report import Report
-from shapeseek.paths import PathLike, absolute
+from shapeseek.paths import PathLike, Speller, absolute, spellings
 from shapeseek.progress import Progress
-from shapeseek.sources import rescan, scan
+from shapeseek.sources import scan
+from shapeseek.sources.disk import Disk
 from shapeseek.store.database import Database
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
@@ -41,24 +42,32 @@ class Ingester:
         progress: Progress,
     ) -> Report:
         check_name(collection, "A collection's name")
-        up, paths = checked_up(up), [absolute(source) for source in sources]
-        for path in paths:
-            if not os.path.exists(path) and not self._writer.files_under(path, collection):
-                raise UsageError(f"{path} does not exist.")
+        up, speller, files = checked_up(up), Speller(), self._writer.files
+        paths = {tuple(spellings(absolute(source), speller)): None for source in sources}
+        for names in paths:
+            if _is_missing(names[0]) and not files.keys_under(names, collection):
+                raise UsageError(f"{names[0]} does not exist.")
         if up is not None:
             self._database.set_setting(f"up {collection}", up)
         self._setup.record(self._setup.recipe())
-        patterns = [ignore] if isinstance(ignore, str) else ignore
-        scans = [scan(path, photos, str(self._database.folder), patterns) for path in paths]
+        patterns, report = [ignore] if isinstance(ignore, str) else ignore, Report()
+        surveys = [
+            (
+                scan(names[0], photos, str(self._database.folder), patterns),
+                [file for name in names for file in files.under(name, collection)],
+            )
+            for names in paths
+        ]
         with self._setup.describing(scheduler) as describer:
-            return Indexer(self._reader, describer, collection).run(scans, retry, progress)
+            Indexer(self._reader, collection, surveys, retry, report).run(describer, progress)
+        return report
 
     def retry(self, progress: Progress) -> Report:
-        report = Report()
+        report, disk, files = Report(), Disk(), self._writer.files
         with self._setup.describing() as describer:
-            for collection in self._writer.failed_collections():
-                scans = [rescan(path, root) for path, root in self._writer.failed_files(collection)]
-                Indexer(self._reader, describer, collection, report).run(scans, True, progress)
+            for collection in files.failed_collections():
+                surveys = [(disk.rescan(file.path, file.root), [file]) for file in files.failed(collection)]
+                Indexer(self._reader, collection, surveys, True, report).run(describer, progress)
         report.failed = self._reader.failures()
         return report
 
@@ -88,18 +97,29 @@ class Ingester:
         if not targets and collection is None:
             raise UsageError("Name the ids, files or folders to remove, or a collection.")
         self._reader.require_collections(collection)
-        files, ids = [], []
+        files, ids, speller = [], [], Speller()
         if not targets:
-            files = self._writer.files_under(None, collection)
+            files = self._writer.files.keys_under((), collection)
             ids = [item.id for _, item in self._reader.items(Filter(collection))]
         for target in targets:
             found = self._reader.find(str(target))
             if found and collection in {None, found[1].collection}:
                 ids.append(found[1].id)
-            elif str(target) and (under := self._writer.files_under(absolute(target), collection)):
+            elif str(target) and (
+                under := self._writer.files.keys_under(spellings(absolute(target), speller), collection)
+            ):
                 files += under
             else:
                 raise UsageError(f"{str(target)!r} matches nothing in the index. Nothing was removed.")
         removed = self._writer.remove(files, ids)
         self._writer.prune()
         return removed
+
+
+def _is_missing(path: str) -> bool:
+    """A source that cannot be looked at is not missing. The scan reports it."""
+    try:
+        os.stat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError | ValueError)
+    return False

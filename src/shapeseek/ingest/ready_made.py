@@ -28,4 +28,7 @@ def checked_sets(ids: Sequence[str], vectors: Any, dimensions: int | None) -> It
             raise UsageError(f"{item_id!r} has {views.shape[-1]} dimensions; the index has {dimensions}.")
         if not np.isfinite(np.vdot(views, views)):
             raise UsageError(f"The vector of {item_id!r} is not finite.")
-        yield views.reshape(-1, dimensions)
+        views = views.reshape(-1, dimensions)
+        if not np.einsum("ij,ij->i", views, views).all():
+            raise UsageError(f"A vector of {item_id!r} is zero, and so has no direction to compare.")
+        yield views

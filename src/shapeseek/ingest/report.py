@@ -22,5 +22,8 @@ class Report:
     unsupported: Counter[str] = field(default_factory=Counter)
     """Files of 3D formats that cannot be read, by extension."""
     unreachable: dict[str, str] = field(default_factory=dict)
-    """Paths that could not be looked at, with the cause. Their items are kept."""
+    """Paths that could not be looked at or read just now, with the cause. Their items are kept."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """Files at which shapeseek itself went wrong, with the error. Their items are kept, and the
+    tracebacks are logged."""
     seconds: float = 0.0

@@ -1,7 +1,6 @@
 """Matching labels to items, from folder names, label files or a dictionary."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from shapeseek.errors import UsageError
 from shapeseek.labels.files import read_cla, read_csv
-from shapeseek.paths import absolute
+from shapeseek.paths import absolute, folded
 from shapeseek.store.records import Item
 
 FOLDERS = "folders"
@@ -39,7 +38,7 @@ class Labels:
 
     def assign(self, item: Item, label: str) -> None:
         """Labels that differ only in letter case or spacing are one class."""
-        label = self._spellings.setdefault(_folded(" ".join(label.split())), label.strip())
+        label = self._spellings.setdefault(folded(" ".join(label.split())), label.strip())
         self.rows.setdefault(item.id, self.listed)
         if self.of.setdefault(item.id, label) != label:
             raise UsageError(f"{item.location} has two labels: {self.of[item.id]!r} and {label!r}.")
@@ -71,10 +70,6 @@ def read_labels(sources: AnyLabels, items: Iterable[Item]) -> Labels:
     return labels
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
-
-
 def _match_paths(pairs: Iterable[tuple[str, str]], base: Path, items: list[Item], labels: Labels) -> None:
     exact: dict[str, list[Item]] = defaultdict(list)
     loose: dict[str, list[Item]] = defaultdict(list)
@@ -82,10 +77,10 @@ def _match_paths(pairs: Iterable[tuple[str, str]], base: Path, items: list[Item]
         exact[item.id].append(item)
         if item.path:
             exact[os.path.normpath(item.location)].append(item)
-            loose[_folded(os.path.realpath(item.location))].append(item)
+            loose[folded(os.path.realpath(item.location))].append(item)
     for written, label in pairs:
         path = os.path.normpath(base / str(written).replace("\\", "/"))
-        matches = exact.get(str(written)) or exact.get(path) or loose.get(_folded(os.path.realpath(path)), [])
+        matches = exact.get(str(written)) or exact.get(path) or loose.get(folded(os.path.realpath(path)), [])
         if len({item.location for item in matches}) > 1:
             raise UsageError(f"{written} could be {matches[0].location} or {matches[-1].location}.")
         for item in matches:

@@ -10,7 +10,7 @@ from shapeseek.rank.base import Among, places_among
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.store.database import Database
-from shapeseek.store.derived import Derived
+from shapeseek.store.derived import Derived, Saved
 
 GRAPH_FROM = 100_000
 # Newer items than the graph holds are scored exactly, until there are this many.
@@ -20,8 +20,9 @@ _MOST_CANDIDATES = 5000
 
 class Candidates:
     def __init__(self, database: Database, rankers: Rankers) -> None:
-        self._database, self._rankers, self._derived = database, rankers, Derived(database.folder)
+        self._database, self._rankers, self._derived = database, rankers, Derived(database)
         self._held: tuple[str, NeighbourGraph | None, Array] | None = None
+        self._saved: Saved | None = None
         self._lock = threading.Lock()
 
     def narrowed(self, query: Query, fitted: Fitted, allowed: Among, k: int, copies: Array) -> Among:
@@ -73,23 +74,29 @@ class Candidates:
     def _graph_for(self, fitted: Fitted) -> tuple[NeighbourGraph | None, Array]:
         """The graph, and the positions of what it does not hold."""
         with self._lock:
-            if self._held is None or self._held[0] != fitted.generation:
+            held = self._held
+            if (
+                held is None
+                or held[0] != fitted.generation
+                or (self._saved and not self._saved.is_unchanged())
+            ):
                 graph = self._load()
-                if (
-                    graph is None or graph.lacks(fitted.contents).sum() > _MOST_OUTSIDE
-                ) and not self._database.is_being_written():
+                is_wanting = graph is None or graph.lacks(fitted.contents).sum() > _MOST_OUTSIDE
+                # A graph that cannot be saved is not worth building.
+                if is_wanting and not self._database.is_read_only and not self._database.is_being_written():
                     self.settle()
                     graph = self._load()
-                self._held = (
-                    fitted.generation,
-                    graph,
-                    fitted.contents[graph.lacks(fitted.contents)] if graph else fitted.contents,
-                )
-            return self._held[1], fitted.positions(self._held[2])
+                outside = fitted.contents[graph.lacks(fitted.contents)] if graph else fitted.contents
+                held = self._held = fitted.generation, graph, outside
+            return held[1], fitted.positions(held[2])
 
     def _load(self) -> NeighbourGraph | None:
-        saved = self._derived.load("graph")
-        return NeighbourGraph().restore(saved[1]) if saved and saved[0] == self._database.identity else None
+        self._saved = saved = self._derived.load("graph")
+        return (
+            NeighbourGraph().restore(saved.arrays)
+            if saved and saved.label == self._database.identity
+            else None
+        )
 
 
 def _within(positions: Array, allowed: Among) -> Array:

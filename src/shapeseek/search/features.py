@@ -1,52 +1,57 @@
 """What some baselines rank in place of view vectors. Each is made on first use and kept as a file."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from io import BytesIO
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.atomic import write_whole
+from shapeseek.atomic import whole_file
 from shapeseek.describe.channels import describe_upright
 from shapeseek.describe.describer import Describer
-from shapeseek.describe.location import Location
+from shapeseek.describe.locator import Locator
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.rank.base import Features
+from shapeseek.seals import is_intact, seal
 from shapeseek.search.query import Query
+from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 
 
 class FeatureStore:
-    def __init__(self, reader: Reader, folder: Path, describer: Callable[[], "Describer"]) -> None:
+    def __init__(self, reader: Reader, folder: Path, describer: Callable[[], Describer]) -> None:
         self._reader, self._folder, self._describer = reader, folder, describer
 
     def of_contents(self, features: Features, contents: Array) -> Sequence[Array]:
         files = {
-            content: self._folder / f"{features.name}/{self._reader.digest_of(content)}.npy"
+            content: self._folder / features.name / "{}-{}.npy".format(*self._reader.digest_of(content))
             for content in contents
         }
-        missing = dict(
-            self._reader.items(contents=[content for content, file in files.items() if not file.exists()])
-        )
-        jobs = [
-            (files[content], Location.of(item, self._reader), item.pose) for content, item in missing.items()
-        ]
+        made = {content: array for content, file in files.items() if (array := _load(file)) is not None}
+        if missing := dict(self._reader.items(contents=files.keys() - made.keys())):
+            locator, may_save = Locator(self._reader), not self._reader.database.is_read_only
+            with _naming(features, "an item"):
+                locations = {content: locator.locate(item) for content, item in missing.items()}
+            # A photo set may have been indexed without some of the pictures that its folder has.
+            expected = {
+                content: locator.expected(content) for content in missing if not locations[content].pictures
+            }
 
-        def make(file: Path, location: Location, pose: tuple[float, ...]) -> None:
-            np.save(buffer := BytesIO(), self._computed(features, location, pose))
-            file.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(file, buffer.getvalue())
+            def make(content: int) -> Array:
+                location = replace(locations[content], expected=expected.get(content))
+                with _naming(features, location.name), self._describer().unpacker.opened(location) as ready:
+                    array = self._computed(features, ready, missing[content].pose)
+                if may_save:
+                    _save(files[content], array)
+                return array
 
-        if jobs:
             with ThreadPoolExecutor(self._describer().threads) as pool:
-                list(pool.map(make, *zip(*jobs, strict=True)))
-        return [
-            self._joined(features, np.load(files[content]), self._reader.views(content))
-            for content in contents
-        ]
+                made.update(zip(missing, pool.map(make, missing), strict=True))
+        return [_joined(features, made[content], self._reader.views(content)) for content in contents]
 
     def of_query(self, features: Features, query: Query) -> Array:
         if query.content is not None:
@@ -55,20 +60,34 @@ class FeatureStore:
             raise UsageError(
                 f"The method {features.name} needs a model or pictures as the query, not a vector."
             )
-        return self._joined(features, self._computed(features, query.subject, query.pose), query.views)
+        with _naming(features, query.path or "the query"):
+            return _joined(features, self._computed(features, query.subject, query.pose), query.views)
 
-    def _computed(self, features: Features, subject: Any, pose: tuple[float, ...]) -> Array:
-        try:
-            return self._describer().workers.call(
-                describe_upright, subject, pose, features.describe, features.colour
-            )
-        except ReadError as error:
-            raise UsageError(
-                f"The method {features.name} cannot use {getattr(subject, 'name', 'the query')}: {error}"
-            ) from None
-
-    @staticmethod
-    def _joined(features: Features, descriptor: Array, views: Array) -> Array:
-        return (
-            np.hstack([views, descriptor.repeat(len(views), axis=0)]) if features.beside_views else descriptor
+    def _computed(self, features: Features, subject: Location | Any, pose: tuple[float, ...]) -> Array:
+        return self._describer().workers.call(
+            describe_upright, subject, pose, features.describe, features.colour
         )
+
+
+@contextlib.contextmanager
+def _naming(features: Features, subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ReadError as error:
+        raise UsageError(f"The method {features.name} cannot use {subject}: {error}") from None
+
+
+def _joined(features: Features, own: Array, views: Array) -> Array:
+    return np.hstack([views, own.repeat(len(views), axis=0)]) if features.beside_views else own
+
+
+def _save(file: Path, array: Array) -> None:
+    with contextlib.suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with whole_file(file) as opened:
+            np.save(opened, array)
+        seal(file)
+
+
+def _load(file: Path) -> Array | None:
+    return np.load(file) if is_intact(file) else None

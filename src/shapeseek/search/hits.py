@@ -1,6 +1,7 @@
 """A search's results, and the ways to look at them."""
 
 import base64
+import contextlib
 import html
 import os
 from collections.abc import Callable, Iterable
@@ -10,6 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from shapeseek.atomic import whole_file, writing_to
 from shapeseek.errors import UsageError
 from shapeseek.store.records import Item
 
@@ -70,19 +72,16 @@ class Hits(list[Hit]):
 
     def save_sheet(self, path: str | os.PathLike[str]) -> None:
         """Write the contact sheet. It may replace an earlier sheet, but never another file."""
-        from PIL import Image, PngImagePlugin
+        from PIL import PngImagePlugin
 
         if not os.fspath(path).lower().endswith(".png"):
             raise UsageError("A contact sheet's name must end in .png.")
-        if os.path.exists(path):
-            with Image.open(path) as existing:
-                if existing.info.get("Software") != "shapeseek":
-                    raise UsageError(
-                        f"{path} exists and is not an earlier sheet; shapeseek never overwrites."
-                    )
+        if os.path.exists(path) and not _is_sheet(path):
+            raise UsageError(f"{path} exists and is not an earlier sheet; shapeseek never overwrites.")
         notes = PngImagePlugin.PngInfo()
         notes.add_text("Software", "shapeseek")
-        self.sheet().save(path, pnginfo=notes)
+        with writing_to(path), whole_file(Path(os.path.realpath(path))) as file:
+            self.sheet().save(file, "PNG", pnginfo=notes)
 
     def _cards(self) -> list[tuple[bytes | None, str, str]]:
         query: list[tuple[bytes | None, str, str]] = [(self._query_picture, "Query", "")] * bool(
@@ -109,6 +108,14 @@ class Hits(list[Hit]):
             for picture, name, detail in self._cards()
         )
         return f'<div style="display:flex;flex-wrap:wrap;gap:10px">{"".join(figures)}</div>'
+
+
+def _is_sheet(path: str | os.PathLike[str]) -> bool:
+    from PIL import Image
+
+    with contextlib.suppress(OSError), Image.open(path) as existing:
+        return existing.info.get("Software") == "shapeseek"
+    return False
 
 
 def _font() -> "ImageFont.FreeTypeFont":

@@ -9,13 +9,13 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.describe.describer import Describer
-from shapeseek.describe.location import Location
 from shapeseek.encode.probes import probe
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats import Shape, checked
 from shapeseek.formats.sketch import framed_sketch, is_sketch
-from shapeseek.paths import absolute
+from shapeseek.paths import absolute, spellings
 from shapeseek.sources import scan
+from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
@@ -112,7 +112,7 @@ class QueryReader:
         return Query(reader.views(content), "shape", signature, thumbnail, content, item, path, sides)
 
     def _from_path(self, written: str, sketch: bool | None) -> Query:
-        path = absolute(written)
+        path = spellings(absolute(written))[0]
         if not written or not os.path.exists(path):
             hint = " For words, use --text." * (os.sep not in written and "." not in written)
             raise UsageError(f"{written!r} is neither a file, a folder nor the id of an item.{hint}")
@@ -120,10 +120,14 @@ class QueryReader:
         pictures = found[0].pictures if len(found) == 1 else ()
         if os.path.isdir(path) and not pictures:
             raise UsageError(f"A folder is a query only if it holds the photos of one object: {path}")
-        root, up = self._reader.place_of(path) or (os.path.dirname(path), "auto")
+        root, up = (
+            self._reader.place_of(path)
+            or self._reader.place_of(absolute(written))
+            or (os.path.dirname(path), "auto")
+        )
         location, describer = Location(path, root, pictures, up), self._describer()
         try:
-            if (content := self._reader.content_of(describer.digest(location)[0])) is not None:
+            if (content := self._reader.content_of(describer.fingerprint(location).digest)) is not None:
                 return self.stored(content, path=path)
             if 0 < len(pictures) <= _FEW_PHOTOS:
                 return self._from_pictures(pictures, sketch)

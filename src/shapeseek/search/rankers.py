@@ -18,7 +18,7 @@ from shapeseek.rank.local_diffusion import LocalDiffusion
 from shapeseek.search.features import FeatureStore
 from shapeseek.search.methods import new_ranker
 from shapeseek.store.adaptations import Adaptations
-from shapeseek.store.derived import Derived
+from shapeseek.store.derived import Derived, Saved
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader, StoredViews
 
@@ -42,6 +42,8 @@ class Fitted:
     """Patched while a writer was at work; to be settled once it stops."""
     good_until: float = 0
     """While a writer is at work, the time until which this may serve although items have changed."""
+    saved: Saved | None = None
+    """What it was loaded from, if it was."""
     allowed: dict[Filter, Array] = field(default_factory=dict)
 
     def is_settled_at(self, generation: str) -> bool:
@@ -63,14 +65,14 @@ class Rankers:
 
     def __init__(self, reader: Reader, describer: Callable[[], "Describer"]) -> None:
         self._reader, self._database = reader, reader.database
-        self._derived, self._adaptations = Derived(self._database.folder), Adaptations(self._database)
+        self._derived, self._adaptations = Derived(self._database), Adaptations(self._database)
         self.features = FeatureStore(reader, self._derived.folder / "descriptors", describer)
         self._loaded: dict[str, Fitted] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def get(self, method: str, exact: bool = False) -> Fitted:
         """Unless ``exact``, a large index that is being written may be served a little late."""
-        generation, fitted = self._database.generation, self._loaded.get(method)
+        generation, fitted = self._database.generation, self._held(method)
         if fitted and fitted.is_settled_at(generation):
             return fitted
         with self._locks.setdefault(method, threading.Lock()):
@@ -126,9 +128,13 @@ class Rankers:
         _, token, gallery = method.split("-")
         return AdaptedGallery(Adapter().restore(self._adaptations.state(token)), cast(Side, gallery))
 
+    def _held(self, method: str) -> Fitted | None:
+        held = self._loaded.get(method)
+        return held if held and (held.saved is None or held.saved.is_unchanged()) else None
+
     def _newest(self, method: str, generation: str) -> Fitted | None:
         """The saved ranker if it is current or the only one; else the one in memory."""
-        held = self._loaded.get(method)
+        held = self._held(method)
         if held and held.is_settled_at(generation):
             return held
         saved = self._load(method)
@@ -138,12 +144,12 @@ class Rankers:
         ranker = self._new(method)
         if not (saved := self._derived.load(method)):
             return None
-        identity, _, generation = saved[0].partition("/")
+        identity, _, generation = saved.label.partition("/")
         if identity != self._database.identity:
             return None
-        state = saved[1]
+        state = dict(saved.arrays)
         contents, drift = state.pop("contents"), int(state.pop("drift"))
-        return Fitted(method, ranker.restore(state), generation, contents, drift)
+        return Fitted(method, ranker.restore(state), generation, contents, drift, saved=saved)
 
     def _fit(self, method: str, generation: str, old: Fitted | None, provisional: bool) -> Fitted:
         started, contents, ranker = time.monotonic(), self._reader.contents(), self._new(method)

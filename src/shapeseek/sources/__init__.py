@@ -1,5 +1,5 @@
-"""Find items: walk folders and archives, and group photos into view sets."""
+"""Where the user's files are: walking folders and archives, and telling what is still there."""
 
-from shapeseek.sources.walk import Found, Scan, is_gone, rescan, scan, stamp_of
+from shapeseek.sources.walk import Found, Scan, scan
 
-__all__ = ["Found", "Scan", "is_gone", "rescan", "scan", "stamp_of"]
+__all__ = ["Found", "Scan", "scan"]

@@ -1,9 +1,9 @@
 """Walk a source and list what it holds, at the cost of one stat a file."""
 
-import hashlib
 import os
+import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from typing import NamedTuple
@@ -16,7 +16,9 @@ from shapeseek.formats.kinds import (
     readable_suffixes,
     suffix_of,
 )
+from shapeseek.paths import is_under
 from shapeseek.sources.photo_sets import photo_sets
+from shapeseek.stamps import joint_stamp, origin_of, stamp_of
 
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"}
 
@@ -29,6 +31,8 @@ class Found(NamedTuple):
     """The source folder. Companion files may lie anywhere under it."""
     stamp: str
     """Changes when the file does."""
+    origin: str
+    """Stays the same when it is renamed."""
     mount: str
     pictures: tuple[str, ...] = ()
 
@@ -43,6 +47,8 @@ class Scan:
     """Files of 3D formats that cannot be read, by extension."""
     unreachable: dict[str, str] = field(default_factory=dict)
     """Paths that could not be looked at, with the cause."""
+    repeats: set[str] = field(default_factory=set)
+    """Linked folders that were passed over, as the scan met them under another name."""
 
 
 def is_hidden(name: str) -> bool:
@@ -50,26 +56,16 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
-def stamp_of(paths: Iterable[str]) -> str:
-    """One stamp for several files, any of which may be absent."""
-    digest = hashlib.sha256()
-    for path in paths:
-        stamp = _stamp(os.stat(path)) if os.path.exists(path) else "absent"
-        digest.update(os.fsencode(f"{path}\0{stamp}\0"))
-    return digest.hexdigest()[:24]
-
-
-def is_gone(path: str, mount: str) -> bool:
-    """Whether a file or photo set is absent from a drive that is itself present."""
-    if not os.path.ismount(mount):
-        return False
-    if os.path.lexists(path) and not os.path.isdir(path):
-        return False
-    folder, stem = (path, "") if os.path.isdir(path) else os.path.split(path)
-    if suffix_of(stem) in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES | PICTURE_SUFFIXES or not os.path.isdir(folder):
-        return True
-    names = os.listdir(folder)
-    return not any(n.startswith(stem) and suffix_of(n) in PICTURE_SUFFIXES for n in names)
+def look_at(path: str, root: str, mount: str, pictures: tuple[str, ...] = ()) -> Found:
+    """A file, or the photo set of these pictures, as it is now. Raises `OSError`."""
+    if pictures:
+        statuses = {picture: os.stat(picture) for picture in pictures}
+        stamp = joint_stamp({picture: stamp_of(status) for picture, status in statuses.items()})
+        origin = joint_stamp({"": " ".join(sorted(map(origin_of, statuses.values())))})
+        return Found(path, root, stamp, origin, mount, pictures)
+    own = os.lstat(path)
+    target = os.stat(path) if stat.S_ISLNK(own.st_mode) else own
+    return Found(path, root, stamp_of(target), origin_of(own), mount)
 
 
 def scan(source: str, photos: bool = False, skip: str = "", ignore: Sequence[str] = ()) -> Scan:
@@ -79,53 +75,55 @@ def scan(source: str, photos: bool = False, skip: str = "", ignore: Sequence[str
     """
     result = Scan(source)
     root = source if os.path.isdir(source) else os.path.dirname(source)
+    wanted: list[tuple[str, str, tuple[str, ...]]] = []
     pictures: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path, mount in _files(source, skip, ignore, result.unreachable):
+    for path, mount in _files(result, skip, ignore):
         suffix = suffix_of(path)
         if suffix in PICTURE_SUFFIXES:
             pictures[path if path == source else os.path.dirname(path), mount].append(path)
         elif photos:
             continue
         elif suffix in readable_suffixes() or suffix in ARCHIVE_SUFFIXES:
-            try:
-                result.found.append(Found(path, root, _stamp(os.stat(path)), mount))
-            except OSError as error:
-                result.unreachable[path] = error.strerror or str(error)
+            wanted.append((path, mount, ()))
         elif is_unsupported(suffix) or path == source:
             result.unsupported[suffix] += 1
-    if not result.found and not result.unsupported:
+    if not wanted and not result.unsupported:
         for (folder, mount), files in pictures.items():
-            for path, views in photo_sets(folder, files).items():
-                result.found.append(Found(path, root, stamp_of(views), mount, views))
+            wanted += [(path, mount, views) for path, views in photo_sets(folder, files).items()]
+    for path, mount, views in wanted:
+        try:
+            result.found.append(look_at(path, root, mount, views))
+        except OSError as error:
+            result.unreachable[path] = error.strerror or str(error)
     return result
 
 
-def rescan(path: str, root: str) -> Scan:
-    """Look again at one file or photo set that was found under ``root``."""
-    is_file = suffix_of(path) in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES
-    result = scan(path if is_file or os.path.exists(path) else os.path.dirname(path), photos=not is_file)
-    found = [each._replace(root=root) for each in result.found if each.path == path]
-    return Scan(path, found, unreachable=result.unreachable)
+def target_was_deleted(link: str, root: str) -> bool:
+    """Of a link that leads nowhere: whether its file was deleted, and is not just out of reach."""
+    target = os.path.realpath(link)
+    if suffix_of(link) not in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES | PICTURE_SUFFIXES:
+        return False  # a folder, which is as a missing source
+    if is_under(target, os.path.realpath(root)):
+        return True
+    try:
+        with os.scandir(os.path.dirname(target)) as listing:
+            return any(listing)  # an empty folder may be where a drive is mounted
+    except OSError:
+        return False
 
 
-def _stamp(status: os.stat_result) -> str:
-    # The change time catches an edit that keeps the size and puts the old modification time back.
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-
-def _mount_of(path: str) -> str:
+def mount_of(path: str) -> str:
     path = os.path.realpath(path)
     while not os.path.ismount(path) and path != os.path.dirname(path):
         path = os.path.dirname(path)
     return path
 
 
-def _files(
-    source: str, skip: str, ignore: Sequence[str], unreachable: dict[str, str]
-) -> Iterator[tuple[str, str]]:
+def _files(result: Scan, skip: str, ignore: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each file with its mount point. Linked folders come last, so a folder is seen by its own name."""
+    source = result.source
     if os.path.isfile(source):
-        yield source, _mount_of(source)
+        yield source, mount_of(source)
         return
     folders, seen = [source], {os.path.realpath(skip)} if skip else set()
     links: list[str] = []
@@ -133,6 +131,7 @@ def _files(
     while folders or links:
         folder = (folders or links).pop()
         if (real := os.path.realpath(folder)) in seen:
+            result.repeats.add(folder)
             continue
         seen.add(real)
         try:
@@ -140,16 +139,23 @@ def _files(
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            unreachable[folder] = error.strerror or str(error)
+            result.unreachable[folder] = error.strerror or str(error)
             continue
         if device not in mounts:
-            mounts[device] = _mount_of(folder)
+            mounts[device] = mount_of(folder)
         for entry in entries:
             if is_hidden(entry.name) or any(fnmatch(entry.name, pattern) for pattern in ignore):
                 continue
-            if entry.is_symlink() and not os.path.exists(entry.path):
-                unreachable[entry.path] = "a link whose target is missing"
-            elif entry.is_dir():
-                (links if entry.is_symlink() else folders).append(entry.path)
-            elif entry.is_file():
-                yield entry.path, mounts[device]
+            try:
+                if entry.is_dir():
+                    (links if entry.is_symlink() else folders).append(entry.path)
+                elif entry.is_file():
+                    yield entry.path, mounts[device]
+                elif (
+                    entry.is_symlink()
+                    and not os.path.exists(entry.path)
+                    and not target_was_deleted(entry.path, source)
+                ):
+                    result.unreachable[entry.path] = "a link whose target is missing"
+            except OSError as error:
+                result.unreachable[entry.path] = error.strerror or str(error)

@@ -1,4 +1,4 @@
-"""The SQLite file: its schema, version, transactions and the lock that admits one writer."""
+"""The SQLite file: its version, transactions and the lock that admits one writer."""
 
 import contextlib
 import os
@@ -10,113 +10,52 @@ from typing import TYPE_CHECKING, Any
 
 from shapeseek.errors import StoreError, UsageError
 from shapeseek.paths import PathLike, absolute
+from shapeseek.store.connections import Connector, Session
+from shapeseek.store.schema import APPLICATION_ID, FORMAT_VERSION, STEPS
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = 0x53534B31
-_SCHEMA = """
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-
--- What a file looks like, stored once however many files hold the same bytes.
-CREATE TABLE contents (
-    key INTEGER PRIMARY KEY AUTOINCREMENT,
-    digest TEXT NOT NULL,
-    part INTEGER NOT NULL,
-    facts TEXT NOT NULL,
-    signature BLOB,
-    signature_lead REAL,
-    UNIQUE (digest, part)
-);
-CREATE INDEX contents_by_signature ON contents (signature_lead) WHERE signature_lead IS NOT NULL;
-CREATE TABLE views (
-    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
-    count INTEGER NOT NULL,
-    vectors BLOB NOT NULL
-);
-CREATE TABLE thumbnails (
-    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
-    image BLOB NOT NULL
-);
-
--- Paths are bytes, as a file name need not be valid Unicode.
-CREATE TABLE files (
-    key INTEGER PRIMARY KEY,
-    collection TEXT NOT NULL,
-    path BLOB NOT NULL,
-    root BLOB NOT NULL,
-    mount BLOB NOT NULL,
-    stamp TEXT NOT NULL,
-    companions TEXT NOT NULL,
-    unsupported TEXT NOT NULL DEFAULT '{}',
-    UNIQUE (path, collection)
-);
-CREATE TABLE items (
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    collection TEXT NOT NULL,
-    content INTEGER NOT NULL REFERENCES contents,
-    file INTEGER REFERENCES files ON DELETE CASCADE,
-    member TEXT NOT NULL DEFAULT '',
-    part INTEGER NOT NULL DEFAULT 0,
-    format TEXT NOT NULL DEFAULT ''
-);
-CREATE INDEX items_by_content ON items (content);
-CREATE INDEX items_by_collection ON items (collection, content);
-CREATE INDEX items_by_file ON items (file, member) WHERE file IS NOT NULL;
-CREATE VIRTUAL TABLE names USING fts5 (words, tokenize = 'porter unicode61');
-CREATE TRIGGER forget_names AFTER DELETE ON items BEGIN DELETE FROM names WHERE rowid = old.number; END;
-CREATE TABLE failures (
-    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
-    member TEXT NOT NULL,
-    cause TEXT NOT NULL,
-    PRIMARY KEY (file, member)
-);
-CREATE TABLE adaptations (
-    token TEXT PRIMARY KEY,
-    source TEXT NOT NULL,
-    target TEXT NOT NULL,
-    state BLOB NOT NULL
-);
-"""
+# By the index's real path, so that threads queue whichever `Database` each of them holds.
+_turns: "dict[str, threading.RLock]" = {}
 
 
 class Database:
     """One index's database. Each thread gets its own connection, and readers never wait."""
 
     def __init__(self, folder: PathLike, create: bool = True) -> None:
-        self.folder = folder = Path(absolute(folder))
-        if not create and not (folder / "index.sqlite").exists():
-            raise UsageError(f"There is no index in {folder}. Make one with: shapeseek index FOLDER")
-        self._local = threading.local()
-        with self._explained():
-            folder.mkdir(parents=True, exist_ok=True)
-            if not self.value("SELECT count(*) FROM sqlite_master"):
-                self._create()
-            version = self.value("PRAGMA user_version")
-            if self.value("PRAGMA application_id") != _APPLICATION_ID:
-                raise StoreError(f"{folder} holds an index.sqlite that is not a shapeseek index.")
-        if version > FORMAT_VERSION:
-            raise StoreError(
-                f"The index in {folder} has format {version}, and this shapeseek reads up to"
-                f" {FORMAT_VERSION}. Upgrade shapeseek, or choose another folder with --index."
-            )
+        self.folder = Path(absolute(folder))
+        self._local, self._closings = threading.local(), 0
+        with self._own_files():
+            self._connector = Connector(self.folder)
+            if not self._connector.file.exists():
+                if not create:
+                    raise UsageError(
+                        f"There is no index in {self.folder}. Make one with: shapeseek index FOLDER"
+                    )
+                self._require_local_disk()
+                self.folder.mkdir(parents=True, exist_ok=True)
+        if not self.value("SELECT count(*) FROM sqlite_master"):
+            self.rows("PRAGMA journal_mode = WAL")
+            self._migrate()
+        if self.value("PRAGMA application_id") != APPLICATION_ID:
+            raise StoreError(f"{self.folder} holds an index.sqlite that is not a shapeseek index.")
+        self._require_known_format()
 
     @property
-    def connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.folder / "index.sqlite", timeout=60, isolation_level=None)
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute("PRAGMA cache_size = -64000")  # a large batch's random inserts stay in memory
-            connection.execute("PRAGMA recursive_triggers = ON")  # so that REPLACE fires them too
-            # With a write-ahead log this survives a kill; a power cut can undo only whole commits.
-            connection.execute("PRAGMA synchronous = NORMAL")
-            self._local.connection = connection
-        return self._local.connection  # type: ignore[no-any-return]
+    def version(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
+    @property
+    def is_read_only(self) -> bool:
+        """Whether nothing should be written in the index's folder."""
+        return self._session().snapshot_of is not None or not os.access(self.folder, os.W_OK)
 
     def rows(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
-        return self.connection.execute(sql, parameters)
+        try:
+            return self._session().connection.execute(sql, parameters)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error.__cause__
 
     def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
@@ -145,67 +84,136 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
         """All or nothing for a writer; one unchanging state of the index for a reader."""
-        if self.connection.in_transaction:
+        session = self._session()
+        if session.connection.in_transaction:
             yield
             return
-        with self._explained():
-            self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
-            try:
-                yield
-                self.connection.commit()
-            finally:
-                self.connection.rollback()
+        self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+        try:
+            yield
+            session.connection.commit()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error.__cause__
+        finally:
+            if session.close.alive:
+                session.connection.rollback()
+            if session.snapshot_of and session.snapshot_of[0] != self._connector.stamps()[0]:
+                raise self._connector.changed_meanwhile()
 
     @contextlib.contextmanager
     def sole_writer(self) -> Iterator[None]:
-        """Hold the index for a whole run. The system frees the lock if the process dies."""
+        """Hold the index for a whole run. Threads wait their turn; another process is refused.
+
+        The system frees the lock if the process dies.
+        """
         from filelock import Timeout
 
-        with contextlib.ExitStack() as held, self._explained():
+        self._require_local_disk()
+        with (
+            _turns.setdefault(os.path.realpath(self.folder), threading.RLock()),
+            contextlib.ExitStack() as held,
+        ):
+            if not all(os.access(path, os.W_OK) for path in (self.folder, self._connector.file)):
+                raise StoreError(f"The index in {self.folder} is read-only, so it can only be searched.")
+            with self._own_files():
+                try:
+                    held.enter_context(self._lock().acquire(timeout=2))
+                except Timeout:
+                    raise StoreError(
+                        f"Another process is writing to the index in {self.folder}. Try again when it"
+                        " has finished; searching works meanwhile."
+                    ) from None
+            if self._session().snapshot_of:  # the disk was full, or read-only, when it was opened
+                self.close()
+                if self._session().snapshot_of:
+                    raise StoreError(f"The index in {self.folder} cannot be written. Its disk may be full.")
+            if self.version != FORMAT_VERSION:
+                self._migrate()
             try:
-                held.enter_context(self._lock().acquire(timeout=2))
-            except Timeout:
-                raise StoreError(
-                    f"Another process is writing to the index in {self.folder}. Try again when it"
-                    " has finished; searching works meanwhile."
-                ) from None
-            yield
+                yield
+            finally:
+                self._empty_the_log()
 
     def is_being_written(self) -> bool:
+        if self._connector.on_network:
+            return False
         try:
             with self._lock().acquire(timeout=0):
                 return False
-        except OSError as error:  # a folder that cannot be written has no writer
+        except OSError as error:  # a folder that cannot be written has no writer that we could see
             return isinstance(error, TimeoutError)
 
     def close(self) -> None:
-        if hasattr(self._local, "connection"):
-            self._local.connection.close()
-        self._local = threading.local()
+        """Other threads open their connections anew before their next transaction."""
+        self._closings += 1
+        if hasattr(self._local, "session"):
+            self._local.session.close()
+            del self._local.session
+
+    def _session(self) -> Session:
+        session: Session | None = getattr(self._local, "session", None)
+        if session and not session.connection.in_transaction:
+            is_stale = session.snapshot_of and session.snapshot_of != self._connector.stamps()
+            if is_stale or self._local.closings != self._closings:
+                session = None
+        if session is None:
+            with self._own_files():
+                session = self._connector.connect()
+            self._local.session, self._local.closings = session, self._closings
+        return session
 
     def _lock(self) -> "BaseFileLock":
         from filelock import FileLock
 
         return FileLock(self.folder / "writer.lock")
 
-    def _create(self) -> None:
-        self.rows("PRAGMA journal_mode = WAL")
+    def _migrate(self) -> None:
         with self.transaction(write=True):
-            if not self.value("SELECT count(*) FROM sqlite_master"):  # unless another process won
-                for statement in _SCHEMA.split(";\n"):
+            self._require_known_format()  # within the transaction, as another process may have been first
+            if self.version == 0:
+                self.rows(f"PRAGMA application_id = {APPLICATION_ID}")
+            for step in STEPS[self.version :]:
+                for statement in step.split(";\n"):
                     self.rows(statement)
-                self.set_setting("identity", os.urandom(8).hex())
-                self.rows(f"PRAGMA application_id = {_APPLICATION_ID}")
-                self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self.rows("INSERT OR IGNORE INTO settings VALUES ('identity', ?)", os.urandom(8).hex())
+            self.rows(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _empty_the_log(self) -> None:
+        """So that index.sqlite is whole by itself. A search that is under way is not waited for."""
+        with contextlib.suppress(StoreError):
+            self.rows("PRAGMA busy_timeout = 0")
+            try:
+                self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                self.rows("PRAGMA busy_timeout = 60000")
+
+    def _require_known_format(self) -> None:
+        if self.version > FORMAT_VERSION:
+            raise StoreError(
+                f"The index in {self.folder} has format {self.version}, and this shapeseek reads up to"
+                f" {FORMAT_VERSION}. Upgrade shapeseek, or choose another folder with --index."
+            )
+
+    def _require_local_disk(self) -> None:
+        if self._connector.on_network:
+            raise StoreError(
+                f"{self.folder} is on a network drive, where writing could damage an index. Keep the index"
+                " on this machine's own disk, with --index or SHAPESEEK_INDEX. The models may stay on the"
+                " network, and a finished index may be copied there and searched."
+            )
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _own_files(self) -> Iterator[None]:
+        """For work on the index's folder alone, where any error of the system is about the index."""
         try:
             yield
         except (sqlite3.DatabaseError, OSError) as error:
-            if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
-                raise
-            raise StoreError(
-                f"The index in {self.folder} could not be read or written: {error}."
-                " Everything committed before is kept."
-            ) from error
+            raise self._explained(error) from error.__cause__
+
+    def _explained(self, error: Exception) -> Exception:
+        if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+            return error  # a fault of the program
+        return StoreError(
+            f"The index in {self.folder} could not be read or written: {error}. Everything committed before"
+            " is kept."
+        )

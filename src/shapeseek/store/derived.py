@@ -1,33 +1,59 @@
-"""Arrays derived from the database, kept as memory-mapped files. Deleting them loses nothing."""
+"""Arrays derived from the database, kept as files. Deleting them loses nothing, and damage is noticed."""
 
 import contextlib
+import logging
 import os
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from shapeseek.arrays import Array
+from shapeseek.seals import LARGE, is_intact, seal
+from shapeseek.stamps import ABSENT, stamp_at
+from shapeseek.store.database import Database
 
 # Raise this when a ranker's learned state changes its meaning.
-_LAYOUT = "v1"
+_LAYOUT = "v2"
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Saved:
+    label: str
+    """What it was made from."""
+    arrays: dict[str, Array]
+    mapped: dict[Path, str]
+    """The stamps of the large files, which are memory-mapped and not copied."""
+
+    def is_unchanged(self) -> bool:
+        """Whether the arrays still hold what was checked. A mapping outlives its file's deletion."""
+        return all(stamp_at(file) in {stamp, ABSENT} for file, stamp in self.mapped.items())
 
 
 class Derived:
-    """The newest saved state of each named thing, with the generation that it was made from."""
+    """The newest saved state of each named thing."""
 
-    def __init__(self, index_folder: Path) -> None:
-        self.folder = index_folder / "derived" / _LAYOUT
+    def __init__(self, database: Database) -> None:
+        self._database, self.folder = database, database.folder / "derived" / _LAYOUT
 
-    def load(self, name: str) -> tuple[str, dict[str, Array]] | None:
-        """The generation and the arrays, or None if they are absent, damaged or being replaced."""
+    def load(self, name: str) -> Saved | None:
+        """None if it is absent, damaged or being replaced."""
+        arrays, mapped = {}, {}
         try:
-            generation, folder, *names = (self.folder / name / "current").read_text().split()
-            files = {array: self.folder / name / folder / f"{array}.npy" for array in names}
-            return generation, {array: np.asarray(np.load(file, "r")) for array, file in files.items()}
-        except (OSError, ValueError, EOFError):
+            folder = self.folder / name / (self.folder / name / "current").read_text()
+            label, *names = _intact(folder / "contents.txt").read_text().split()
+            for array in names:
+                file = _intact(folder / f"{array}.npy")
+                if file.stat().st_size > LARGE:
+                    mapped[file] = stamp_at(file)
+                arrays[array] = np.asarray(np.load(file, "r" if file in mapped else None))
+        except (OSError, ValueError) as error:
+            _log.debug("Nothing usable is saved for %s: %s", name, error)
             return None
+        return Saved(label, arrays, mapped)
 
     def keep_only(self, prefix: str, names: list[str]) -> None:
         """Of the states whose names have this prefix, delete all but these."""
@@ -35,12 +61,15 @@ class Derived:
             if home.name not in names:
                 shutil.rmtree(home, ignore_errors=True)
 
-    def save(self, name: str, generation: str, arrays: dict[str, Array]) -> None:
+    def save(self, name: str, label: str, arrays: dict[str, Array]) -> None:
         """Replace the state in one step. On a full or read-only disk it is simply not kept."""
+        if self._database.is_read_only:
+            return
         home = self.folder / name
         with contextlib.suppress(OSError):
             home.mkdir(parents=True, exist_ok=True)
             older = [path for path in home.iterdir() if path.is_dir()]
+            older += [layout for layout in self.folder.parent.iterdir() if layout != self.folder]
             folder = Path(tempfile.mkdtemp(dir=home))
             folder.chmod(home.stat().st_mode)
             try:
@@ -48,10 +77,21 @@ class Derived:
                     with (folder / f"{array_name}.npy").open("wb") as file:
                         np.save(file, array, allow_pickle=False)
                         file.flush()
-                        os.fsync(file.fileno())
-                (folder / "current").write_text(" ".join([generation, folder.name, *arrays]))
+                        if file.tell() > LARGE:  # whose seal is trusted without a look, after a power cut too
+                            os.fsync(file.fileno())
+                (folder / "contents.txt").write_text(" ".join([label, *arrays]))
+                for written in list(folder.iterdir()):
+                    seal(written)
+                (folder / "current").write_text(folder.name)
                 (folder / "current").replace(home / "current")
-            except OSError:
+            except OSError as error:
+                _log.debug("Could not save %s: %s", name, error)
                 older = [folder]
             for path in older:
                 shutil.rmtree(path, ignore_errors=True)
+
+
+def _intact(file: Path) -> Path:
+    if not is_intact(file):
+        raise ValueError(f"{file} is damaged")
+    return file

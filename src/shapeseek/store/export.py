@@ -1,6 +1,7 @@
 """An index's vectors, ids and thumbnails as ordinary files."""
 
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 import numpy as np
@@ -17,21 +18,26 @@ def export(reader: Reader, folder: Path, where: Filter, thumbnails: bool) -> int
     if not entries or not dimensions:
         raise UsageError("There are no items to export.")
     counts = [len(reader.views(content)) for content, _ in entries]
-    bounds = np.cumsum([0, *counts])
-    means = np.lib.format.open_memmap(folder / "vectors.npy", "w+", "<f4", (len(entries), dimensions))
-    views = np.lib.format.open_memmap(folder / "views.npy", "w+", "<f4", (sum(counts), dimensions))
-    rows = []
-    for row, (content, item) in enumerate(entries):
-        views[bounds[row] : bounds[row + 1]] = own = reader.views(content)
-        means[row] = own.mean(axis=0)
-        picture = ""
-        if thumbnails and (image := reader.thumbnail(content)):
-            picture = f"thumbnails/{quote(item.id, safe='')}.jpg"
-            (folder / "thumbnails").mkdir(exist_ok=True)
-            (folder / picture).write_bytes(image)
-        rows.append(
-            [item.id, item.path and item.location, item.collection, int(bounds[row]), counts[row], picture]
-        )
+    rows, first_view = [], 0
+    # Written, not memory-mapped: a mapping meets a full disk as a signal that kills the process.
+    with (folder / "vectors.npy").open("wb") as means, (folder / "views.npy").open("wb") as views:
+        _write_header(means, len(entries), dimensions)
+        _write_header(views, sum(counts), dimensions)
+        for (content, item), count in zip(entries, counts, strict=True):
+            own = reader.views(content)
+            views.write(own.tobytes())
+            means.write(own.mean(axis=0).astype("<f4").tobytes())
+            picture = ""
+            if thumbnails and (image := reader.thumbnail(content)):
+                picture = f"thumbnails/{quote(item.id, safe='')}.jpg"
+                (folder / "thumbnails").mkdir(exist_ok=True)
+                (folder / picture).write_bytes(image)
+            rows.append([item.id, item.path and item.location, item.collection, first_view, count, picture])
+            first_view += count
     np.save(folder / "ids.npy", np.array([item.id for _, item in entries]))
     save_csv(folder / "items.csv", ["id", "path", "collection", "first_view", "views", "thumbnail"], rows)
     return len(entries)
+
+
+def _write_header(file: IO[bytes], *shape: int) -> None:
+    np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})

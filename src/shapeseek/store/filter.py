@@ -9,7 +9,7 @@ import os
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
-from shapeseek.paths import absolute
+from shapeseek.paths import absolute, spellings
 
 _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
 _LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
@@ -58,7 +58,7 @@ class Filter:
             # The plus keeps SQLite from walking a whole collection to find a few contents.
             tests.append(("+items.collection = ?", [self.collection]))
         if self.folder is not None:
-            tests.append(path_under(self.folder))
+            tests.append(path_under(*spellings(self.folder)))
         if self.formats:
             names = [*self.formats, *(_SYNONYMS[name] for name in self.formats if name in _SYNONYMS)]
             tests.append(("format IN (SELECT value FROM json_each(?))", [json.dumps(names)]))
@@ -71,8 +71,10 @@ class Filter:
         ]
 
 
-def path_under(folder: str) -> tuple[str, list[Any]]:
-    """SQL for a file that is this path or lies below it, as a range that the index of paths serves."""
-    below = os.fsencode(os.path.join(folder, ""))
-    beyond = below[:-1] + bytes([below[-1] + 1])
-    return "(path = ? OR (path >= ? AND path < ?))", [os.fsencode(folder), below, beyond]
+def path_under(*folders: str) -> tuple[str, list[Any]]:
+    """SQL for a file at or below one of these paths, in ranges that the index of paths serves."""
+    parameters = []
+    for folder in folders:
+        below = os.fsencode(os.path.join(folder, ""))
+        parameters += [os.fsencode(folder), below, below[:-1] + bytes([below[-1] + 1])]
+    return f"({' OR '.join(['path = ? OR (path >= ? AND path < ?)'] * len(folders))})", parameters

@@ -10,8 +10,9 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
+from shapeseek.store.files import FileState
 from shapeseek.store.filter import Filter
-from shapeseek.store.records import Failure, Item
+from shapeseek.store.records import Description, Failure, Item
 
 # Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
 SIGNATURE_TOLERANCE = 1e-3
@@ -103,17 +104,29 @@ class Reader:
         """The content of the whole file that has this digest."""
         return self.database.value("SELECT key FROM contents WHERE digest = ? AND part = 0", digest)  # type: ignore[no-any-return]
 
-    def digest_of(self, content: int) -> str:
-        """A name for a content that is the same in any index."""
-        return str(
-            self.database.value("SELECT digest || '-' || part FROM contents WHERE key = ?", int(content))
+    def digest_of(self, content: int) -> tuple[str, int]:
+        """Its file's digest and its part's number, which name a content in any index."""
+        digest, part = self.database.rows(
+            "SELECT digest, part FROM contents WHERE key = ?", int(content)
+        ).fetchone()
+        return digest, part
+
+    def contents_with(self, digest: str) -> dict[int, int]:
+        """The content of each part of the file that has this digest."""
+        return dict(
+            self.database.rows("SELECT part, key FROM contents WHERE digest = ? ORDER BY part", digest)
         )
 
-    def place_of(self, path: str) -> tuple[str, str] | None:
+    def description(self, content: int) -> Description:
+        facts = json.loads(self.database.value("SELECT facts FROM contents WHERE key = ?", int(content)))
+        return Description(self.views(content), self.signature(content), self.thumbnail(content), facts)
+
+    def place_of(self, path: str, collection: str | None = None) -> tuple[str, str] | None:
         """The source folder and the up axis with which a file was indexed."""
-        sql = "SELECT root, collection FROM files WHERE path = ? ORDER BY collection"
-        row = self.database.rows(sql, os.fsencode(path)).fetchone()
-        return row and (os.fsdecode(row[0]), self.up_axis(row[1]))  # type: ignore[no-any-return]
+        sql = """SELECT root, collection, stamp FROM files WHERE path = ?1 AND (?2 IS NULL OR collection = ?2)
+            ORDER BY collection"""
+        row = self.database.rows(sql, os.fsencode(path), collection).fetchone()
+        return row and (os.fsdecode(row[0]), FileState.parse(row[2]).up or self.up_axis(row[1]))  # type: ignore[no-any-return]
 
     def up_axis(self, collection: str) -> str:
         return self.database.setting(f"up {collection}") or "auto"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from shapeseek.atomic import writing_to
 from shapeseek.extras import require
 from shapeseek.paths import PathLike, absolute
 from shapeseek.progress import Progress
@@ -21,4 +22,5 @@ def train(
     require("transformers", "torch", "Training")
     from shapeseek.train.loop import run
 
-    return run(examples, Path(absolute(out)), Settings(**settings), device, progress)
+    with writing_to(out):
+        return run(examples, Path(absolute(out)), Settings(**settings), device, progress)

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from shapeseek.arguments import checked_up
-from shapeseek.describe.location import Location
+from shapeseek.describe.locator import Locator
 from shapeseek.errors import UsageError
 from shapeseek.labels.matching import AnyLabels, read_labels
 from shapeseek.paths import PathLike, absolute
 from shapeseek.sources import scan
+from shapeseek.sources.location import Location
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
@@ -37,10 +38,10 @@ def examples_under(sources: Sequence[PathLike], labels: AnyLabels, up: str | Non
 
 
 def examples_in(reader: Reader, where: Filter, labels: AnyLabels, up: str | None) -> list[Example]:
-    up = checked_up(up)
+    up, locator = checked_up(up), Locator(reader)
 
     def find(item: Item) -> Location:
-        location = Location.of(item, reader)
+        location = locator.locate(item)
         return replace(location, up=up or location.up)
 
     return _labelled([item for _, item in reader.items(where)], labels, find)

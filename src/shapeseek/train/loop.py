@@ -8,7 +8,7 @@ import hashlib
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +18,13 @@ from torch import Tensor, nn
 
 from shapeseek.arrays import Array
 from shapeseek.describe.channels import draw
-from shapeseek.describe.location import digest
+from shapeseek.describe.loading import fingerprint
+from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import Workers
 from shapeseek.encode.devices import torch_device
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.progress import Progress
+from shapeseek.sources.location import Expected
 from shapeseek.train.examples import Example
 from shapeseek.train.mvcnn import MVCNN, build, export
 from shapeseek.train.settings import Settings
@@ -81,13 +83,17 @@ class _Run:
         """A file for each model, of its pictures or of their features after the frozen layers."""
         settings, workers, kept, failed = self.settings, Workers(1), [], {}
         maker = _fingerprint([settings.backbone, settings.weights, settings.layers, settings.size])
+        unpacker = Unpacker(workers)
         self.model.eval()
         for done, (locate, label) in enumerate(examples, start=1):
             location = locate()
             try:
-                file = self.work / f"{maker}-{workers.call(digest, location, False)[0]}.npy"
-                if not file.exists():
-                    held = workers.call(draw, location, CAMERAS, settings.size)
+                with unpacker.opened(location) as ready:
+                    expected = Expected(workers.call(fingerprint, ready, False).digest, False)
+                    file = self.work / f"{maker}-{expected.digest}.npy"
+                    drawing = replace(ready, expected=expected)
+                    held = None if file.exists() else workers.call(draw, drawing, CAMERAS, settings.size)
+                if held is not None:
                     if settings.layers == "last":
                         with torch.no_grad():
                             held = self._early(held).half().cpu().numpy()

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
+from shapeseek.duplicates.groups import Duplicates
 from shapeseek.errors import UsageError
 from shapeseek.index import Index
 from shapeseek.search.query import MAX_TEXT
@@ -116,19 +118,26 @@ def router(index: Index) -> APIRouter:
     )
     def original(item_id: str) -> Response:
         """The item's file, from inside its archive if need be."""
-        name = quote(item(item_id).location.rpartition("/")[2], safe="", errors="replace")
-        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-        return Response(index.original(item_id), headers=headers, media_type="application/octet-stream")
+        file = index.open_original(item(item_id).id)
+        name = quote(file.name, safe="", errors="replace")
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
+            "Content-Length": str(file.size),
+        }
+        return StreamingResponse(iter(file), headers=headers, media_type="application/octet-stream")
 
     @api.get("/duplicates")
     def duplicates(collection: str | None = None, offset: Offset = 0, k: Count = 50) -> schemas.DuplicatesOut:
         """A page of groups of the same shape, verified by their geometry."""
-        groups = remembered(("duplicates", collection), lambda: index.duplicates(collection)).groups
+        found = remembered(
+            ("duplicates", collection), lambda: index.duplicates(collection), Duplicates.is_current
+        )
+        groups = found.groups
         page = [
             schemas.GroupOut(kind=g.kind, items=list(map(schemas.DuplicateOut.of, g.items)))
             for g in groups[offset : offset + k]
         ]
-        return schemas.DuplicatesOut(groups=page, total=len(groups))
+        return schemas.DuplicatesOut(groups=page, total=len(groups), unchecked=len(found.unchecked))
 
     @api.get("/map")
     def atlas(collection: str | None = None) -> list[schemas.CellOut]:
@@ -156,9 +165,13 @@ class _Remembered:
         self._answers: dict[object, tuple[str, Any]] = {}
         self._locks: dict[object, threading.Lock] = {}
 
-    def __call__(self, question: object, work: Callable[[], Result]) -> Result:
+    def __call__(
+        self, question: object, work: Callable[[], Result], holds: Callable[[Result], bool] | None = None
+    ) -> Result:
+        """``holds`` says whether an answer is still true, if it rests on more than the index."""
         with self._locks.setdefault(question, threading.Lock()):
             generation = self._index.generation
-            if self._answers.get(question, ("",))[0] != generation:
+            asked_at, answer = self._answers.get(question) or ("", cast(Any, None))
+            if asked_at != generation or (holds and not holds(answer)):
                 self._answers[question] = generation, work()
             return self._answers[question][1]  # type: ignore[no-any-return]

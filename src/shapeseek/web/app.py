@@ -1,5 +1,6 @@
 """The app, and the server that runs it."""
 
+import logging
 import re
 import secrets
 import socket
@@ -13,11 +14,14 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from shapeseek import __version__
-from shapeseek.errors import ReadError, ShapeseekError, UsageError
+from shapeseek.errors import InternalError, ReadError, ShapeseekError, UsageError
 from shapeseek.index import Index
 from shapeseek.web.api import router
 from shapeseek.web.guard import Guard, is_loopback
 from shapeseek.web.schemas import as_text
+
+_STATUSES = {UsageError: 400, ReadError: 422, InternalError: 500}
+_log = logging.getLogger(__name__)
 
 
 def create_app(index: Index, token: str | None = None) -> FastAPI:
@@ -30,7 +34,9 @@ def create_app(index: Index, token: str | None = None) -> FastAPI:
 
     @app.exception_handler(ShapeseekError)
     def explain(_: Request, error: ShapeseekError) -> JSONResponse:
-        status = 400 if isinstance(error, UsageError) else 422 if isinstance(error, ReadError) else 503
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503)
+        if isinstance(error, InternalError):
+            _log.error("shapeseek went wrong: %s", error, exc_info=error)
         return JSONResponse({"detail": as_text(str(error))}, status)
 
     return app

@@ -61,6 +61,7 @@ class GroupOut(BaseModel):
 class DuplicatesOut(BaseModel):
     groups: list[GroupOut]
     total: int
+    unchecked: int = Field(description="Files that were left out, as they have changed or cannot be read.")
 
 
 class CellOut(BaseModel):

@@ -1,0 +1,140 @@
+"""Reading a location's bytes, to hash them or to parse them. This runs in worker processes.
+
+The two steps read separately, so that a known file is never parsed. The second checks that it got the
+bytes that the first one hashed.
+"""
+
+import contextlib
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from shapeseek.errors import ReadError, Unreachable
+from shapeseek.formats import Model, Shape, parse_model
+from shapeseek.formats.companions import Companions, FolderCompanions
+from shapeseek.formats.files import read_file
+from shapeseek.formats.kinds import LINKING_SUFFIXES, STEP_SUFFIXES, TEXTURED_SUFFIXES
+from shapeseek.formats.step_links import linked_files
+from shapeseek.sources.location import Location
+from shapeseek.sources.members import ArchiveCompanions, read_entry
+from shapeseek.stamps import identity_of
+
+OTHER_BYTES = "it has changed since it was looked at; index it again"
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    digest: str
+    """A hash of everything that decides the vectors."""
+    identities: frozenset[str]
+    """Of the file, or of each photo."""
+    linked: frozenset[str] = frozenset()
+    """The identities of the companions that count toward the digest."""
+    companions: dict[str, str] = field(default_factory=dict)
+    """Those on disk, missing ones too, each with its stamp before it was read."""
+
+
+def fingerprint(location: Location, colour: bool) -> Fingerprint:
+    if location.pictures:
+        files = [(_hash(data), identity_of(status)) for data, status in map(read_file, location.pictures)]
+        hashes, identities = zip(*files, strict=True)
+        return Fingerprint(_digest(location, hashes), frozenset(identities))
+    data, identity = _read(location)
+    companions = _companions_named(location, data, colour)
+    return Fingerprint(
+        _digest(location, [_hash(data), *companions.hashes]),
+        frozenset([identity]),
+        frozenset(companions.identities),
+        dict(sorted(companions.stamps.items())),
+    )
+
+
+def load_model(location: Location, colour: bool = False) -> Model:
+    """The whole file, with its distinct parts in the order of their numbers."""
+    data, companions = _read(location)[0], _companions(location)
+    try:
+        model = parse_model(data, location.suffix, companions, colour, location.coarse)
+    except ReadError as error:
+        _check(location, data, None)
+        raise companions.trouble or error from error.__cause__
+    if companions.trouble:
+        raise companions.trouble
+    _check(location, data, companions if location.expected and location.expected.colour == colour else None)
+    from shapeseek.geometry.parts import distinct_parts  # hashing alone must not wait for Numba
+
+    return distinct_parts(model)
+
+
+def shape_in(model: Model, part: int) -> Shape:
+    if part > len(model.parts):
+        raise ReadError("the file no longer has this part")
+    return model.parts[part - 1].shape if part else model.shape
+
+
+def load_shape(location: Location, colour: bool = False) -> Shape:
+    if location.pictures:
+        raise ReadError("a photo set has no geometry")
+    return shape_in(load_model(location, colour), location.part)
+
+
+def load_photos(location: Location) -> Iterator[tuple[str, bytes]]:
+    """Each picture's name and bytes. They are checked after the last."""
+    hashes = []
+    for picture in location.pictures:
+        data = read_file(picture)[0]
+        hashes.append(_hash(data))
+        yield Path(picture).name, data
+    if location.expected and _digest(location, hashes) != location.expected.digest:
+        raise Unreachable(OTHER_BYTES)
+
+
+def _read(location: Location) -> tuple[bytes, str]:
+    """The bytes, and the identity of what holds them."""
+    if location.member:
+        assert location.entry
+        return read_entry(location.entry), location.entry.identity
+    data, status = read_file(location.path)
+    return data, identity_of(status)
+
+
+def _companions(location: Location) -> Companions:
+    if location.entry:
+        return ArchiveCompanions(location.entry)
+    return FolderCompanions(Path(location.path).parent, Path(location.root))
+
+
+def _companions_named(location: Location, data: bytes, colour: bool) -> Companions:
+    """Fetch every companion that parsing would, by parsing only where there is no cheaper way."""
+    companions, suffix = _companions(location), location.suffix
+    may_link = suffix in LINKING_SUFFIXES and (suffix != ".glb" or _glb_names_files(data))
+    with contextlib.suppress(ReadError):  # the failure is recorded when it is described
+        if suffix in STEP_SUFFIXES:
+            linked_files(data, companions, [])
+        elif may_link or (colour and suffix in TEXTURED_SUFFIXES):
+            parse_model(data, suffix, companions, colour)
+    if companions.trouble:
+        raise companions.trouble
+    return companions
+
+
+def _glb_names_files(data: bytes) -> bool:
+    json_ends = 20 + int.from_bytes(data[12:16], "little") if data.startswith(b"glTF") else len(data)
+    return data.find(b'"uri"', 0, json_ends) >= 0
+
+
+def _check(location: Location, data: bytes, companions: Companions | None) -> None:
+    """``companions`` are those that a parse fetched, if they are the ones that the digest counts."""
+    if expected := location.expected:
+        companions = companions or _companions_named(location, data, expected.colour)
+        if _digest(location, [_hash(data), *companions.hashes]) != expected.digest:
+            raise Unreachable(OTHER_BYTES)
+
+
+def _hash(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
+
+
+def _digest(location: Location, hashes: Iterable[bytes]) -> str:
+    """The hashes are sorted, so the names of photos and companions make no difference."""
+    return _hash(b"".join([f"{location.format} {location.up} ".encode(), *sorted(hashes)])).hex()[:32]

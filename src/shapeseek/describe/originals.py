@@ -1,0 +1,71 @@
+"""An item's own file, a piece at a time, so that a download of any size takes little memory."""
+
+import os
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+
+from shapeseek.atomic import whole_file, writing_to
+from shapeseek.describe.unpacker import Unpacker
+from shapeseek.errors import ReadError, Unreachable, UsageError
+from shapeseek.formats.files import CHANGED, CHUNK, open_file
+from shapeseek.paths import PathLike, absolute
+from shapeseek.sources.location import Location
+from shapeseek.sources.members import chunks_of
+from shapeseek.stamps import origin_of
+
+
+class Original:
+    """Iterate over it, once, for the bytes. What is wrong from the start is raised on making it."""
+
+    def __init__(self, location: Location, unpacker: Unpacker) -> None:
+        if location.pictures and location.pictures != (location.path,):
+            raise UsageError(f"{location.path} is a set of photos, not one file.")
+        self.name = Path(location.name).name
+        self._rest = _sized_chunks(location, unpacker)
+        self.size, self._first = next(self._rest)
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield self._first
+        for _, chunk in self._rest:
+            yield chunk
+
+    def read(self) -> bytes:
+        data = BytesIO()  # which gives its bytes up without copying them
+        data.writelines(self)
+        return data.getvalue()
+
+    def save(self, destination: PathLike) -> Path:
+        """Into a new file, or into a folder under its own name."""
+        path = Path(absolute(destination))
+        with writing_to(path):
+            if path.is_dir() or os.fspath(destination).endswith(("/", os.sep)):
+                path /= self.name
+            if os.path.lexists(path):
+                raise UsageError(f"{path} exists, and shapeseek never overwrites.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with whole_file(path, overwrite=False) as file:
+                file.writelines(self)
+        return path
+
+
+def _sized_chunks(location: Location, unpacker: Unpacker) -> Iterator[tuple[int, bytes]]:
+    """At least one chunk, each with the size of the whole."""
+    try:
+        with unpacker.opened(location) as ready:
+            if ready.entry:
+                for chunk in chunks_of(ready.entry):
+                    yield ready.entry.size, chunk
+                yield ready.entry.size, b""
+                return
+        with open_file(location.path) as file:
+            before = os.fstat(file.fileno())
+            while chunk := file.read(CHUNK):
+                if origin_of(os.fstat(file.fileno())) != origin_of(before):
+                    raise Unreachable(CHANGED)
+                yield before.st_size, chunk
+            if file.tell() != before.st_size:
+                raise Unreachable(CHANGED)
+            yield before.st_size, b""
+    except ReadError as error:
+        raise type(error)(f"{location.name}: {error}") from error

@@ -1,0 +1,146 @@
+"""The files behind some items, as they are now: each once, and only if it still has the indexed bytes."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+from shapeseek.describe.loading import Fingerprint, fingerprint
+from shapeseek.describe.locator import Locator
+from shapeseek.describe.unpacker import NOT_IN_ARCHIVE, Member, Unpacker
+from shapeseek.describe.workers import Workers
+from shapeseek.errors import JobFault, ReadError, Unreachable
+from shapeseek.sources.location import Location
+from shapeseek.stamps import stamp_at
+from shapeseek.store.reader import Reader
+from shapeseek.store.records import Item
+
+_CHANGED = "it has changed since it was indexed"
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Copy:
+    """One file, or one part of it."""
+
+    names: list[Item]
+    """It has an item for each link to it, and for each collection. The file's own name is first."""
+    location: Location
+    fingerprint: Fingerprint
+
+    def is_in_same_file(self, other: "Copy") -> bool:
+        return bool(self.fingerprint.identities & other.fingerprint.identities)
+
+
+class Copies:
+    """For one search for duplicates. What it unpacks is kept until it is closed."""
+
+    def __init__(self, reader: Reader, workers: Workers, pool: Executor) -> None:
+        self._locator, self._workers, self._pool = Locator(reader), workers, pool
+        self._unpacker = Unpacker(workers)
+        self._members: dict[str, dict[str, Member] | ReadError | JobFault] = {}
+        self.unchecked: dict[str, str] = {}
+        self.stamps: dict[str, str] = {}
+        """Of every file that was looked at, from before it was read."""
+
+    def of(self, entries: Iterable[tuple[int, Item]], step: Callable[[int], None]) -> dict[int, list[Copy]]:
+        """By content. ``step`` is called for each file that is hashed, with their number."""
+        located = self._located(entries)
+        wholes = list(dict.fromkeys(replace(location, part=0) for _, _, location in located))
+        wanted = defaultdict(set)
+        for location in wholes:
+            if location.member:
+                wanted[location.path].add(location.member)
+        self._members = dict(
+            zip(wanted, self._pool.map(self._unpacked, wanted, wanted.values()), strict=True)
+        )
+        checked = {}
+        for location, result in zip(wholes, self._pool.map(self._checked, wholes), strict=True):
+            checked[location] = result
+            step(len(wholes))
+
+        copies: dict[int, list[Copy]] = defaultdict(list)
+        by_identity: dict[tuple[str, int], Copy] = {}
+        for content, item, location in located:
+            if result := checked[replace(location, part=0)]:
+                keys = [(identity, item.part) for identity in result[1].identities]
+                if copy := next((by_identity[key] for key in keys if key in by_identity), None):
+                    copy.names.append(item)
+                else:
+                    copy = Copy([item], replace(result[0], part=item.part), result[1])
+                    copies[content].append(copy)
+                by_identity |= dict.fromkeys(keys, copy)
+        for same in copies.values():
+            same.sort(key=lambda copy: (copy.location.path, copy.location.member))
+        return copies
+
+    def is_current(self, copy: Copy) -> bool:
+        """Whether it is still as it was hashed. Comparing many shapes takes a while."""
+        names = [item.path or "" for item in copy.names]
+        paths = [*names, *copy.location.pictures, *copy.fingerprint.companions]
+        if all(stamp_at(path) == self.stamps[path] for path in paths):
+            return True
+        self.unchecked[copy.location.name] = _CHANGED
+        return False
+
+    def close(self) -> None:
+        self._members = {}
+        self._unpacker.close()
+
+    def note(self, name: str, error: ReadError | JobFault) -> None:
+        if isinstance(error, JobFault):
+            _log.error("shapeseek went wrong at %s: %s", name, error, exc_info=error)
+        self.unchecked[name] = str(error)
+
+    def _located(self, entries: Iterable[tuple[int, Item]]) -> list[tuple[int, Item, Location]]:
+        """Names that lead through a link come last."""
+        located = []
+        for content, item in entries:
+            self.stamps.setdefault(item.path or "", stamp_at(item.path or ""))
+            try:
+                location = replace(self._locator.locate(item), expected=self._locator.expected(content))
+            except ReadError as error:
+                self.note(item.location, error)
+                continue
+            for picture in location.pictures:
+                self.stamps.setdefault(picture, stamp_at(picture))
+            located.append((content, item, location))
+        links = {path: _links_in(path) for path in {location.path for _, _, location in located}}
+        return sorted(located, key=lambda each: links[each[2].path])
+
+    def _unpacked(self, path: str, names: set[str]) -> dict[str, Member] | ReadError | JobFault:
+        try:
+            return self._unpacker.members(path, names)
+        except (ReadError, JobFault) as error:
+            return error
+
+    def _checked(self, location: Location) -> tuple[Location, Fingerprint] | None:
+        assert location.expected
+        try:
+            ready = self._with_entry(location)
+            found = self._workers.call(fingerprint, ready, location.expected.colour)
+            for path, stamp in found.companions.items():
+                self.stamps.setdefault(path, stamp)
+            if found.digest != location.expected.digest:
+                raise Unreachable(_CHANGED)
+        except (ReadError, JobFault) as error:
+            self.note(location.name, error)
+            return None
+        return ready, found
+
+    def _with_entry(self, location: Location) -> Location:
+        if not location.member:
+            return location
+        members = self._members[location.path]
+        if isinstance(members, Exception):
+            raise type(members)(str(members)) from members
+        if location.member not in members:
+            raise Unreachable(NOT_IN_ARCHIVE)
+        return replace(location, entry=members[location.member].entry)
+
+
+def _links_in(path: str) -> tuple[bool, bool]:
+    """Whether it is a link, and whether it leads through one."""
+    return os.path.islink(path), os.path.realpath(path) != path

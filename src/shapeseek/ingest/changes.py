@@ -1,0 +1,79 @@
+"""What differs between the scans of some sources and what the index knows of them."""
+
+from dataclasses import dataclass, field
+
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_of
+from shapeseek.ingest.report import Report
+from shapeseek.paths import upwards
+from shapeseek.sources import Found, Scan
+from shapeseek.sources.disk import Disk, is_mounted
+from shapeseek.stamps import joint_stamp, stamp_at
+from shapeseek.store.files import FileState, KnownFile
+
+Survey = tuple[Scan, list[KnownFile]]
+"""A scan, and the known files that it should have met."""
+
+
+@dataclass
+class Changes:
+    found: dict[str, Found] = field(default_factory=dict)
+    """Everything that the scans met, by path."""
+    to_read: list[Found] = field(default_factory=list)
+    arrivals: set[str] = field(default_factory=set)
+    """The origins of files that are new at their paths. Some were renamed from others."""
+    new_origins: list[Found] = field(default_factory=list)
+    """Unchanged files whose origin was not known, or which their drive now numbers otherwise."""
+    deleted: list[KnownFile] = field(default_factory=list)
+
+
+def state_of(found: Found, up: str, companions: dict[str, str]) -> FileState:
+    readers = str(len(readable_suffixes())) if suffix_of(found.path) in ARCHIVE_SUFFIXES else ""
+    return FileState(found.stamp, up, readers, joint_stamp(companions) if companions else "")
+
+
+def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report: Report) -> Changes:
+    """It counts into the report what needs no work."""
+    changes = Changes({found.path: found for scan, _ in surveys for found in scan.found})
+    known = {file.path: file for _, files in surveys for file in files}
+    origins = {file.origin for file in known.values()}
+    for path, found in changes.found.items():
+        file = known.get(path)
+        is_new_here = not file or file.origin != found.origin
+        # Renaming a folder changes no stamp in it, and files that were unpacked together can share one.
+        was_elsewhere = is_new_here and found.origin in origins
+        if file and not was_elsewhere and not (retry and file.has_failed) and _is_unchanged(file, found, up):
+            report.unchanged += file.models
+            report.unsupported.update(file.unsupported)
+            if is_new_here and file.origin is not None:
+                changes.new_origins.append(found)
+        else:
+            changes.to_read.append(found)
+            if is_new_here:
+                changes.arrivals.add(found.origin)
+    for scan, files in surveys:
+        report.unsupported += scan.unsupported
+        report.unreachable |= scan.unreachable
+        changes.deleted += _deleted(
+            scan, [file for file in files if file.path not in changes.found], disk, report
+        )
+    return changes
+
+
+def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
+    return file.state == state_of(found, up, {path: stamp_at(path) for path in file.companions})
+
+
+def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -> list[KnownFile]:
+    """Those of the missing files whose absence cannot be a drive's."""
+    if missing and not scan.found:
+        report.unreachable.setdefault(scan.source, "it holds no models now; its drive may not be mounted")
+        return []
+    deleted = []
+    for file in missing:
+        if any(place in scan.unreachable for place in upwards(file.path)):
+            continue
+        if disk.is_gone(file.path, file.root, file.mount):
+            deleted.append(file)
+        elif not is_mounted(file.mount):
+            report.unreachable[file.mount] = "the drive is not mounted"
+    return deleted

@@ -1,0 +1,75 @@
+"""Items whose bytes may turn up at another place, because they have left their own."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+
+from shapeseek.sources import Found
+from shapeseek.sources.disk import Disk
+from shapeseek.store.id_register import Holder, IdRegister
+
+
+class Departures:
+    """For one run in one collection. Each digest is looked up once: a model with many copies would
+    otherwise cost a stat for each pair of them."""
+
+    def __init__(
+        self,
+        register: IdRegister,
+        collection: str,
+        disk: Disk,
+        arrivals: Collection[str],
+        found: Mapping[str, Found],
+    ) -> None:
+        self._register, self._collection, self._disk = register, collection, disk
+        self.arrivals = arrivals
+        """The origins of the files that are new at their paths."""
+        self._found = found
+        self.members: dict[str, Collection[str]] = {}
+        """What each archive that was opened in this run holds now."""
+        self._departed: dict[str, dict[Hashable, list[Holder]]] = {}
+
+    def renamed(self, digest: str, origin: str, member: str) -> Iterator[Holder]:
+        """Those that were read from this very file, under another path."""
+        return self._take(digest, ("origin", origin, member))
+
+    def with_id(self, digest: str, item_id: str) -> Iterator[Holder]:
+        return self._take(digest, ("id", item_id))
+
+    def vanished(self, digest: str, name: str) -> Iterator[Holder]:
+        """Those that were not seen to go anywhere; first those of this name."""
+        yield from self._take(digest, ("name", name))
+        yield from self._take(digest, "any")
+
+    def _take(self, digest: str, key: Hashable) -> Iterator[Holder]:
+        """A holder is given out once for each key, and may have been dealt with since it was listed."""
+        holders = self._departed_with(digest).get(key, [])
+        while holders:
+            yield holders.pop()
+
+    def _departed_with(self, digest: str) -> dict[Hashable, list[Holder]]:
+        if digest in self._departed:
+            return self._departed[digest]
+        departed: dict[Hashable, list[Holder]] = defaultdict(list)
+        holders = self._register.holders(self._collection, digest)
+        for holder in reversed(holders):
+            was_renamed = holder.origin in self.arrivals
+            if self._is_gone(holder) or (was_renamed and self._is_replaced(holder)):
+                departed["id", holder.id].append(holder)
+                departed["origin", holder.origin, holder.member].append(holder)
+                if not was_renamed:
+                    departed["name", os.path.basename(holder.member or holder.path)].append(holder)
+                    departed["any"].append(holder)
+        if holders:  # most digests are new, and then need no memory
+            self._departed[digest] = departed
+        return departed
+
+    def _is_gone(self, holder: Holder) -> bool:
+        if holder.path in self.members:
+            return holder.member not in self.members[holder.path]
+        # What the scan met is not gone, even if its folder has dropped out since.
+        return holder.path not in self._found and self._disk.is_gone(holder.path, holder.root, holder.mount)
+
+    def _is_replaced(self, holder: Holder) -> bool:
+        found = self._found.get(holder.path)
+        return (found.origin if found else self._disk.origin_at(holder.path)) not in {holder.origin, None}

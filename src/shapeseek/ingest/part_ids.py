@@ -1,0 +1,73 @@
+"""Which parts of an edited file are which of its earlier ones. Their places in the file say nothing."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from shapeseek.arrays import Array, unit
+from shapeseek.store.records import Description
+
+# (distance of the signatures, log of the sizes' ratio). Meshing a CAD part anew moves both a little.
+_SAME_SHAPE = 0.03, 0.01
+_RESEMBLANCE = 0.35, 0.4
+
+
+class Mark(NamedTuple):
+    """What a part is known by."""
+
+    name: str
+    moments: Array
+    log_size: float
+    looks: Array
+
+    @classmethod
+    def of(cls, part: Description) -> Self:
+        if part.signature is None:  # it could not be drawn, so only its name can match
+            return cls(part.facts.get("part_name", ""), np.full(8, np.nan), np.nan, part.views[0])
+        size = float(np.log(max(part.facts["size_mm"])))
+        return cls(part.facts.get("part_name", ""), part.signature[:8], size, unit(part.views.mean(axis=0)))
+
+
+def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark]) -> dict[int, str]:
+    """The old id that each new part keeps. In doubt a part gets none.
+
+    The same shape decides, then a name that only one part has, then likeness if one part is left.
+    """
+    if not old or not new:
+        return {}
+    ids, parts = list(old), list(new)
+    names, moments, sizes, looks = map(np.array, zip(*old.values(), strict=True))
+    pairs = []
+    for part, mark in new.items():
+        shape_gaps, size_gaps = np.linalg.norm(moments - mark.moments, axis=1), np.abs(sizes - mark.log_size)
+        close = np.flatnonzero((shape_gaps < _SAME_SHAPE[0]) & (size_gaps < _SAME_SHAPE[1]))
+        # Mirror twins share a signature and a size, but not their looks.
+        costs = shape_gaps[close] + size_gaps[close] + 1 - looks[close] @ mark.looks
+        costs += 1e-4 * (names[close] != mark.name)
+        pairs += [(costs[best], part, ids[close[best]]) for best in np.argsort(costs)[:8]]
+    kept: dict[int, str] = {}
+    free = set(ids)
+    for _, part, item_id in sorted(pairs):
+        if part not in kept and item_id in free:
+            kept[part] = item_id
+            free.remove(item_id)
+
+    old_names, new_names = (Counter(mark.name for mark in marks.values()) for marks in (old, new))
+    by_name = {old[item_id].name: item_id for item_id in free}
+    for part in parts:
+        name = new[part].name
+        if part not in kept and name and name in by_name and old_names[name] == new_names[name] == 1:
+            kept[part] = by_name[name]
+            free.remove(by_name[name])
+
+    left = [part for part in parts if part not in kept]
+    if len(left) == len(free) == 1 and _resemble(old[item_id := free.pop()], new[left[0]]):
+        kept[left[0]] = item_id
+    return kept
+
+
+def _resemble(old: Mark, new: Mark) -> bool:
+    shape_gap, size_gap = np.linalg.norm(old.moments - new.moments), abs(old.log_size - new.log_size)
+    return bool(old.name == new.name and shape_gap < _RESEMBLANCE[0] and size_gap < _RESEMBLANCE[1])

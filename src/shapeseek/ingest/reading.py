@@ -1,0 +1,121 @@
+"""Taking a run's files through the workers and the encoder. Nothing here writes to the store."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from shapeseek.describe.describer import Describer
+from shapeseek.errors import JobFault, ReadError, Unreachable
+from shapeseek.formats.files import CHANGED
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES
+from shapeseek.sources import Found
+from shapeseek.sources.archives import Listing, list_archive
+from shapeseek.sources.location import Expected, Location
+from shapeseek.sources.walk import look_at
+from shapeseek.stamps import without_change_time
+from shapeseek.store.records import Description
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class OpenFile:
+    """A file that is being read. An archive stays open until its last member is committed."""
+
+    found: Found
+    scratch: str
+    members: list[str] = field(default_factory=lambda: [""])
+    unsupported: Counter[str] = field(default_factory=Counter)
+    is_listed: bool = False
+    """Whether it is an archive, and ``members`` is all that it holds."""
+    jobs_left: int = 1
+    is_whole: bool = True
+    """False once any of it was out of reach or met a fault. It is then read again by the next run."""
+
+
+@dataclass
+class Job:
+    """One model or photo set, on its way to the store."""
+
+    file: OpenFile
+    location: Location | None
+    """None for an archive that holds no model."""
+    error: ReadError | JobFault | None = None
+    digest: str = ""
+    companions: dict[str, str] = field(default_factory=dict)
+    descriptions: Sequence[Description] = ()
+    """Empty if the store has them already."""
+
+
+@dataclass
+class _Shared:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    descriptions: Sequence[Description] = ()
+
+
+class Reading:
+    def __init__(self, describer: Describer, up: str, is_stored: Callable[[str], bool]) -> None:
+        self._describer, self._up, self._is_stored = describer, up, is_stored
+        self._under_way: dict[str, _Shared] = {}
+
+    def jobs(self, found: Found, scratch: str) -> Iterator[Job]:
+        """One for a model, and one for each member of an archive."""
+        file, whole = OpenFile(found, scratch), Location(found.path, found.root, found.pictures, self._up)
+        if found.pictures or whole.suffix not in ARCHIVE_SUFFIXES:
+            yield Job(file, whole)
+            return
+        try:
+            listing: Listing = self._describer.workers.call(list_archive, found.path, scratch, patient=True)
+        except (ReadError, JobFault) as error:
+            yield Job(file, whole, error)
+            return
+        file.members, file.unsupported = [*listing.models, *listing.failures], listing.unsupported
+        file.is_listed, file.jobs_left = True, max(len(file.members), 1)
+        if not file.members:
+            file.unsupported = file.unsupported or Counter({f"{whole.suffix} without models": 1})
+            yield Job(file, None)
+        for member, entry in listing.models.items():
+            yield Job(file, replace(whole, member=member, entry=entry))
+        for member, cause in listing.failures.items():
+            yield Job(file, replace(whole, member=member), ReadError(cause))
+
+    def read(self, job: Job) -> Job:
+        """In one of the run's threads."""
+        try:
+            if job.location and not job.error:
+                _require_unchanged(job.file.found)
+                fingerprint = self._describer.fingerprint(job.location)
+                job.digest, job.companions = fingerprint.digest, fingerprint.companions
+                job.descriptions = self._describe_once(job.location, job.digest)
+        except (ReadError, JobFault) as error:
+            job.error = error
+        try:
+            _require_unchanged(job.file.found)  # half a file is not a bad file, nor another the same object
+        except Unreachable as error:
+            job.error = error
+        return job
+
+    def forget(self, digest: str) -> None:
+        """Once it is committed."""
+        self._under_way.pop(digest, None)
+
+    def _describe_once(self, location: Location, digest: str) -> Sequence[Description]:
+        """Describe a content unless the store has it, or another thread has just done so."""
+        shared = self._under_way.setdefault(digest, _Shared())
+        with shared.lock:
+            if not shared.descriptions and not self._is_stored(digest):
+                _log.debug("Describing %s", location.name)
+                expected = Expected(digest, self._describer.recipe.colour)
+                shared.descriptions = self._describer.describe(replace(location, expected=expected))
+            return shared.descriptions
+
+
+def _require_unchanged(found: Found) -> None:
+    try:
+        now = look_at(found.path, found.root, found.mount, found.pictures)
+    except OSError as error:
+        raise Unreachable(error.strerror) from error
+    if without_change_time(now.stamp) != without_change_time(found.stamp):
+        raise Unreachable(CHANGED)

@@ -1,0 +1,121 @@
+"""The files that an index has read, each as it was then."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
+
+from shapeseek.store.database import Database
+from shapeseek.store.filter import path_under
+
+_parsed = lru_cache(maxsize=16)(json.loads)  # nearly all are empty
+
+
+class FileState(NamedTuple):
+    """What must stay the same for a file to need no reading. It is kept in the column ``stamp``."""
+
+    stamp: str = ""
+    """With a question mark before it while the file must be read again, whatever the disk says."""
+    up: str = ""
+    readers: str = ""
+    """For an archive, how many formats could be read. A new extra opens it again."""
+    companions: str = ""
+    """Their joint stamp."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(*text.split(" "))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the index has all that the file held."""
+        return bool(self.stamp) and not self.stamp.startswith("?")
+
+    def __str__(self) -> str:
+        return " ".join(self)
+
+
+class KnownFile(NamedTuple):
+    path: str
+    root: str
+    mount: str
+    state: FileState
+    companions: list[str]
+    unsupported: dict[str, int]
+    """Counts of an archive's members that cannot be read, by extension."""
+    models: int
+    origin: str | None
+    """That of its items; None if it has none, or if they differ."""
+    has_failed: bool
+
+
+class Files:
+    """For the writer. A deleted file's key is used again, so keep none beyond a transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def under(self, path: str, collection: str) -> list[KnownFile]:
+        """The files at or below a path."""
+        condition, parameters = path_under(path)
+        return self._known(f"{condition} AND +collection = ?", *parameters, collection)
+
+    def failed(self, collection: str) -> list[KnownFile]:
+        return self._known("key IN (SELECT file FROM failures) AND collection = ?", collection)
+
+    def failed_collections(self) -> list[str]:
+        sql = "SELECT DISTINCT collection FROM files WHERE key IN (SELECT file FROM failures)"
+        return [name for (name,) in self._database.rows(sql)]
+
+    def keys_under(self, paths: Sequence[str], collection: str | None) -> list[int]:
+        """Of the files at or below some paths, or else of all; in one collection, or else in any."""
+        condition, parameters = path_under(*paths) if paths else ("1", [])
+        sql = f"SELECT key FROM files WHERE {condition} AND +collection = coalesce(?, collection)"
+        return [key for (key,) in self._database.rows(sql, *parameters, collection)]
+
+    def key(self, path: str, collection: str) -> int | None:
+        sql = "SELECT key FROM files WHERE path = ? AND collection = ?"
+        return self._database.value(sql, os.fsencode(path), collection)  # type: ignore[no-any-return]
+
+    def state(self, path: str, collection: str) -> FileState:
+        sql = "SELECT stamp FROM files WHERE path = ? AND collection = ?"
+        return FileState.parse(self._database.value(sql, os.fsencode(path), collection) or "")
+
+    def open(self, collection: str, path: str, root: str, mount: str, up: str) -> int:
+        """The key of a file that is about to be read. Its old items stay until they are replaced."""
+        sql = """INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, '[]', '{}') ON CONFLICT DO UPDATE
+            SET root = excluded.root, mount = excluded.mount, stamp = excluded.stamp RETURNING key"""
+        places = map(os.fsencode, (path, root, mount))
+        return int(self._database.rows(sql, collection, *places, str(FileState("?", up))).fetchall()[0][0])
+
+    def close(self, key: int, state: FileState, companions: list[str], unsupported: dict[str, int]) -> None:
+        """Mark a file as read."""
+        sql = "UPDATE files SET stamp = ?, companions = ?, unsupported = ? WHERE key = ?"
+        self._database.rows(sql, str(state), json.dumps(companions), json.dumps(unsupported), key)
+
+    def doubt(self, key: int) -> None:
+        """Have the next run read a file again."""
+        self._database.rows("UPDATE files SET stamp = '?' || ltrim(stamp, '?') WHERE key = ?", key)
+
+    def set_origin(self, path: str, collection: str, origin: str) -> None:
+        self._database.rows("UPDATE items SET origin = ? WHERE file = ?", origin, self.key(path, collection))
+
+    def _known(self, condition: str, *parameters: Any) -> list[KnownFile]:
+        sql = f"""SELECT path, root, mount, stamp, companions, unsupported,
+            (SELECT count(*) FROM items WHERE file = files.key AND part = 0),
+            (SELECT iif(min(origin) = max(origin), min(origin), NULL) FROM items WHERE file = files.key),
+            EXISTS (SELECT 1 FROM failures WHERE file = files.key) FROM files WHERE {condition}"""
+        decode = os.fsdecode
+        return [
+            KnownFile(
+                decode(path),
+                decode(root),
+                decode(mount),
+                FileState.parse(state),
+                _parsed(companions),
+                _parsed(skipped),
+                *rest,
+            )
+            for path, root, mount, state, companions, skipped, *rest in self._database.rows(sql, *parameters)
+        ]

@@ -1,0 +1,94 @@
+"""Who holds each id, and who held the ids whose items have gone."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from shapeseek.store.database import Database
+
+_LIVE = "items JOIN contents ON contents.key = items.content"
+
+
+class Held(NamedTuple):
+    """An id at a place."""
+
+    id: str
+    part: int
+    digest: str
+    origin: str
+    content: int | None
+    """None if its item has gone, and the place waits for it."""
+
+
+class Holder(NamedTuple):
+    """A whole item, and where it is."""
+
+    id: str
+    origin: str
+    member: str
+    path: str
+    root: str
+    mount: str
+
+
+class IdRegister:
+    """Call it inside a write transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def held_at(self, file: int, member: str) -> list[Held]:
+        """The whole first."""
+        sql = f"""SELECT id, items.part, digest, origin, content FROM {_LIVE} WHERE file = ?1 AND member = ?2
+            UNION ALL SELECT id, part, digest, origin, NULL FROM former_ids WHERE file = ?1 AND member = ?2"""
+        held = map(Held._make, self._database.rows(sql, file, member))
+        return sorted(held, key=lambda each: (each.part > 0, each.content is None, each.part))
+
+    def holders(self, collection: str, digest: str) -> list[Holder]:
+        sql = f"""SELECT id, origin, member, path, root, mount FROM {_LIVE} JOIN files ON files.key = file
+            WHERE digest = ? AND contents.part = 0 AND +items.collection = ? ORDER BY path, member"""
+        rows = self._database.rows(sql, digest, collection)
+        return [
+            Holder(item_id, origin, member, *map(os.fsdecode, place))
+            for item_id, origin, member, *place in rows
+        ]
+
+    def former(self, collection: str, digest: str, part: int, origin: str, member: str) -> str | None:
+        """The id that these very bytes had in this very file."""
+        sql = """SELECT id FROM former_ids
+            WHERE digest = ? AND part = ? AND collection = ? AND origin = ? AND member = ?"""
+        return self._database.value(sql, digest, part, collection, origin, member)  # type: ignore[no-any-return]
+
+    def homeless(self, collection: str, digest: str, part: int) -> Iterator[tuple[str, str]]:
+        """A few (id, origin) that these bytes had anywhere, and that no place waits for."""
+        sql = """SELECT id, origin FROM former_ids WHERE digest = ? AND part = ? AND collection = ?
+            AND file IS NULL LIMIT 16"""
+        return iter(self._database.rows(sql, digest, part, collection).fetchall())
+
+    def is_free(self, item_id: str, digest: str = "", part: int = 0) -> bool:
+        """Whether an id was never used, or last named this digest and has no item now."""
+        sql = """SELECT 1 FROM items WHERE id = ?1
+            UNION ALL SELECT 1 FROM former_ids WHERE id = ?1 AND (digest != ?2 OR part != ?3)"""
+        return not self._database.value(sql, item_id, digest, part)
+
+    def retire(self, condition: str, *parameters: Any, keep_place: bool) -> int:
+        """Delete the items that meet a condition, and remember their ids. Returns how many there were.
+
+        The condition may name ``id``, ``file`` and ``member``. With ``keep_place``, whatever is next
+        read at an item's place counts as that item.
+        """
+        self._database.rows(
+            f"""INSERT OR REPLACE INTO former_ids
+            SELECT id, collection, digest, items.part, origin, member, file
+            FROM {_LIVE} WHERE file IS NOT NULL AND {condition}""",
+            *parameters,
+        )
+        if not keep_place:
+            self._database.rows(f"UPDATE former_ids SET file = NULL WHERE {condition}", *parameters)
+        retired = self._database.rows(f"DELETE FROM items WHERE {condition}", *parameters).rowcount
+        if retired:
+            self._database.mark_changed()
+        return retired
+
+    def revive(self, item_id: str) -> None:
+        self._database.rows("DELETE FROM former_ids WHERE id = ?", item_id)

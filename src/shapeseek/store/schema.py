@@ -1,0 +1,98 @@
+"""The tables, as the steps that lead from nothing to the current format. A released step never changes.
+
+An older index is migrated by its first writer. Until then it is read as it is, which lets a read-only
+one be searched. So `Reader` may rely on a later step only after a look at `Database.version`.
+"""
+
+_FORMAT_1 = """
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- What a file looks like, stored once however many files hold the same bytes.
+CREATE TABLE contents (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    facts TEXT NOT NULL,
+    signature BLOB,
+    signature_lead REAL,
+    UNIQUE (digest, part)
+);
+CREATE INDEX contents_by_signature ON contents (signature_lead) WHERE signature_lead IS NOT NULL;
+CREATE TABLE views (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    count INTEGER NOT NULL,
+    vectors BLOB NOT NULL
+);
+CREATE TABLE thumbnails (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    image BLOB NOT NULL
+);
+
+-- Paths are bytes, as a file name need not be valid Unicode.
+CREATE TABLE files (
+    key INTEGER PRIMARY KEY,
+    collection TEXT NOT NULL,
+    path BLOB NOT NULL,
+    root BLOB NOT NULL,
+    mount BLOB NOT NULL,
+    stamp TEXT NOT NULL,
+    companions TEXT NOT NULL,
+    unsupported TEXT NOT NULL DEFAULT '{}',
+    UNIQUE (path, collection)
+);
+CREATE TABLE items (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    collection TEXT NOT NULL,
+    content INTEGER NOT NULL REFERENCES contents,
+    file INTEGER REFERENCES files ON DELETE CASCADE,
+    member TEXT NOT NULL DEFAULT '',
+    part INTEGER NOT NULL DEFAULT 0,
+    format TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX items_by_content ON items (content);
+CREATE INDEX items_by_collection ON items (collection, content);
+CREATE INDEX items_by_file ON items (file, member) WHERE file IS NOT NULL;
+CREATE VIRTUAL TABLE names USING fts5 (words, tokenize = 'porter unicode61');
+CREATE TRIGGER forget_names AFTER DELETE ON items BEGIN DELETE FROM names WHERE rowid = old.number; END;
+CREATE TABLE failures (
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    member TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    PRIMARY KEY (file, member)
+);
+CREATE TABLE adaptations (
+    token TEXT PRIMARY KEY,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    state BLOB NOT NULL
+);
+"""
+
+
+_FORMAT_2 = """
+-- The `stamps.origin_of` the item's file when it was last seen. It tells a rename from a copy.
+ALTER TABLE items ADD COLUMN origin TEXT NOT NULL DEFAULT '';
+
+-- Ids whose items have gone. Each is given out again only to the object that had it.
+CREATE TABLE former_ids (
+    id TEXT PRIMARY KEY,
+    collection TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    part INTEGER NOT NULL,
+    origin TEXT NOT NULL,
+    member TEXT NOT NULL,
+    -- Set while the place waits for it, as when its file is broken for a time.
+    file INTEGER REFERENCES files ON DELETE SET NULL
+);
+CREATE INDEX former_ids_by_digest ON former_ids (digest, part, collection, origin, member);
+CREATE INDEX former_ids_by_file ON former_ids (file, member) WHERE file IS NOT NULL;
+
+-- Format 1 also stored passing trouble as failures, and did not hash the buffers that a GLB links to.
+UPDATE files SET stamp = '?' || stamp
+    WHERE key IN (SELECT file FROM failures UNION SELECT file FROM items WHERE format = 'glb');
+"""
+
+STEPS = (_FORMAT_1, _FORMAT_2)
+FORMAT_VERSION = len(STEPS)
+APPLICATION_ID = 0x53534B31
