@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 import trimesh
 from hypothesis import settings
@@ -13,6 +14,7 @@ from shapeseek import Index
 from shapeseek.demo import generate
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.register_profile("long", max_examples=1500, deadline=None, database=None, print_blob=True)
 settings.load_profile("quick")
 
 
@@ -48,6 +50,50 @@ def index(tmp_path):
         yield empty
 
 
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """An encoder that only shrinks its pictures, for tests of the store that index many models."""
+    nodes = [
+        onnx.helper.make_node("AveragePool", ["pixels"], ["small"], kernel_shape=[8, 8], strides=[8, 8]),
+        onnx.helper.make_node("Flatten", ["small"], ["vector"]),
+    ]
+    pixels, vector = (
+        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+        for name, shape in [("pixels", [1, 3, 32, 32]), ("vector", [1, 48])]
+    )
+    graph = onnx.helper.make_graph(nodes, "tiny", [pixels], [vector])
+    model = onnx.helper.make_model(graph, ir_version=8, opset_imports=[onnx.helper.make_opsetid("", 17)])
+    onnx.helper.set_model_props(model, {"cameras": "quad"})
+    onnx.save(model, path := tmp_path_factory.mktemp("encoder") / "tiny.onnx")
+    return path
+
+
+@pytest.fixture
+def tiny(tiny_encoder, tmp_path):
+    """An empty index on `tiny_encoder`."""
+    with Index(tmp_path / "tiny", encoder=tiny_encoder) as empty:
+        yield empty
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write bytes to a path below ``tmp_path / "files"``."""
+
+    def write_file(name, data):
+        (path := tmp_path / "files" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def files(tmp_path):
+    """The folder that `write` fills."""
+    (tmp_path / "files").mkdir(exist_ok=True)
+    return tmp_path / "files"
+
+
 @pytest.fixture
 def index_command(shapes, index):
     """The command line that puts `shapes` into `index`, for tests that must control its process."""
@@ -56,10 +102,13 @@ def index_command(shapes, index):
 
 @pytest.fixture
 def cli():
-    def run(*arguments, check=True, env=None):
+    def run(*arguments, check=True, env=None, before=None):
+        """``before`` is called in the new process, to limit it."""
         command = [sys.executable, "-m", "shapeseek", *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}))
-        assert "Traceback" not in done.stderr, done.stderr
+        done = subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | (env or {}), preexec_fn=before
+        )
+        assert "Traceback" not in done.stderr or "--verbose" in arguments, done.stderr
         assert (done.returncode == 0) == check, done.stderr
         return json.loads(done.stdout) if check and "--json" in arguments else done
 

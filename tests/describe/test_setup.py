@@ -1,5 +1,6 @@
 import onnx
 import pytest
+from meshes import stl
 
 from shapeseek import EncoderError, Index, UsageError
 
@@ -24,3 +25,13 @@ def test_a_users_own_encoder_is_kept_in_the_index(library, tmp_path):
         assert [index.vectors(item.id).shape for item in index.items()] == [(12, 48)] * 3
     with pytest.raises(EncoderError, match="cannot load"):
         Index(tmp_path / "other", encoder=tmp_path / "mine.onnx")
+
+
+def test_a_damaged_copy_of_the_users_encoder_is_refused_until_it_is_restored(tiny, tiny_encoder, write):
+    tiny.add(write("a.stl", stl(1)))
+    copy = tiny.folder / "encoder.onnx"
+    copy.write_bytes(copy.read_bytes().replace(b"tiny", b"huge"))
+    with pytest.raises(EncoderError, match="--encoder"), Index(tiny.folder) as index:
+        index.add(write("b.stl", stl(2)))
+    with Index(tiny.folder, encoder=tiny_encoder) as index:
+        assert index.add(write("b.stl", stl(2))).added == 1

@@ -1,5 +1,12 @@
+import hashlib
 import subprocess
 import sys
+
+import huggingface_hub
+import pytest
+
+from shapeseek import Index
+from shapeseek.encode.hub import Checkpoint
 
 
 def test_offline_without_weights_says_what_to_do(cli, library, tmp_path):
@@ -24,3 +31,37 @@ assert shapeseek.Index({str(tmp_path / "index")!r}, preset="fast").add({str(libr
 assert not used and "torch" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_damaged_graph_in_the_cache_is_built_again(library, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESEEK_CACHE", str(tmp_path / "cache"))
+
+    def vectors(name):
+        with Index(tmp_path / name, preset="fast") as index:
+            index.add(library / "mug.stl")
+            return index.vectors(index.items()[0].id)
+
+    before = vectors("before")
+    with next((tmp_path / "cache").glob("dinov2*.onnx")).open("r+b") as graph:
+        graph.seek(10_000_000)
+        graph.write(bytes(20_000))
+    assert (vectors("after") == before).all()
+
+
+@pytest.mark.parametrize(
+    "name", [hashlib.sha256(b"right").hexdigest(), hashlib.sha1(b"blob 5\0right").hexdigest()]
+)
+def test_damaged_weights_are_downloaded_again(tmp_path, monkeypatch, name):
+    (blob := tmp_path / name).write_bytes(b"wrong")
+    (link := tmp_path / "model.safetensors").symlink_to(blob)
+
+    def download(*_, force_download=False, **__):
+        assert force_download
+        blob.write_bytes(b"right")
+        return str(link)
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: str(link))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert Checkpoint("some/model", "0").file().read_bytes() == b"right"
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", None)
+    assert Checkpoint("some/model", "0").file() == link

@@ -1,5 +1,4 @@
 import os
-import resource
 import shutil
 import signal
 import sqlite3
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 import trimesh
 from comparing import counts
+from limits import files_up_to
 from PIL import Image
 
 from shapeseek import Index
@@ -132,10 +132,7 @@ def test_a_stopped_run_resumes_to_the_same_index(indexed, shapes, index, index_c
 
 
 def test_a_full_disk_loses_nothing_committed(indexed, shapes, index, index_command):
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
-
-    done = subprocess.run(index_command, capture_output=True, text=True, preexec_fn=small_disk)
+    done = subprocess.run(index_command, capture_output=True, text=True, preexec_fn=files_up_to(500_000))
     assert "Everything committed before is kept" in done.stderr
     assert 0 < len(Index(index.folder)) < len(indexed)
     assert index.add(shapes).failed == []

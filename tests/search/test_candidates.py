@@ -49,3 +49,14 @@ def test_items_come_and_go(index, large, count):
     assert "4" not in [hit.id for hit in reopened.search("new4", method="cosine")]
     shutil.rmtree(index.folder / "derived")
     assert Index(index.folder).search("3", method="cosine")[0].id == "new3"
+
+
+def test_noise_in_the_graph_is_noticed(index, large):
+    before, uses = index.search("3", method="cosine"), large[1]
+    (file,) = index.folder.glob("derived/*/graph/*/graph_.npy")
+    data = bytearray(file.read_bytes())
+    data[4096:] = np.random.default_rng(0).bytes(len(data) - 4096)
+    file.write_bytes(data)
+    assert Index(index.folder).search("3", method="cosine") == before
+    assert len(uses) == 2
+    assert not file.exists()

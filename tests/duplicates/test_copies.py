@@ -1,0 +1,162 @@
+"""Duplicates are separate files, as they are now."""
+
+import io
+import os
+import shutil
+import tarfile
+
+import pytest
+import trimesh
+from fastapi.testclient import TestClient
+from meshes import block, plate, stl
+from packing import zipped
+from PIL import Image
+
+from shapeseek.web.app import create_app
+
+
+def names(groups):
+    return [[item.name for item in group.items] for group in groups]
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("suffix", [".stl", ".zip", ".3mf"])
+def test_a_link_is_no_copy(tiny, write, files, link, suffix):
+    data = {
+        ".stl": stl(1),
+        ".zip": zipped({"m.stl": stl(1)}),
+        ".3mf": plate(("x", block(1)), ("y", block(2))),
+    }
+    link(write(f"real{suffix}", data[suffix]), files / f"a link{suffix}")
+    tiny.add(files)
+    assert len(tiny.duplicates()) == 0
+    write(f"z copy{suffix}", data[suffix])
+    tiny.add(files)
+    ((first, second),) = (group.items for group in tiny.duplicates())
+    assert not os.path.samefile(first.path, second.path)
+    assert not os.path.islink(first.path)
+
+
+def test_a_linked_folder_is_no_copy(tiny, write, files):
+    write("real/a.stl", stl(1))
+    (files / "link").symlink_to(files / "real")
+    tiny.add(files / "real", files / "link")
+    assert len(tiny.duplicates()) == 0
+
+
+def test_linked_photos_are_no_copy(tiny, files):
+    for name in "ab":
+        (files / name).mkdir()
+    Image.new("RGB", (9, 9), "red").save(files / "a/0.png")
+    (files / "b/0.png").symlink_to(files / "a/0.png")
+    tiny.add(files)
+    assert len(tiny.duplicates()) == 0
+    shutil.copytree(files / "a", files / "c")
+    tiny.add(files)
+    assert names(tiny.duplicates()) == [["a", "c"]]
+
+
+def test_hard_links_in_a_tar_are_no_copies(tiny, files):
+    with tarfile.open(files / "a.tar", "w") as archive:
+        (entry := tarfile.TarInfo("a.stl")).size = len(stl(1))
+        archive.addfile(entry, io.BytesIO(stl(1)))
+        link = tarfile.TarInfo("b.stl")
+        link.type, link.linkname = tarfile.LNKTYPE, "a.stl"
+        archive.addfile(link)
+    assert tiny.add(files).added == 2
+    assert len(tiny.duplicates()) == 0
+
+
+@pytest.mark.parametrize("up", ["auto", "y"])
+def test_a_folder_in_two_collections_is_no_copy(tiny, write, files, up):
+    write("shared/a.stl", stl(1))
+    tiny.add(files / "shared", collection="one")
+    tiny.add(files / "shared", collection="two", up=up)
+    tiny.add(write("z.stl", stl(1)), collection="one")
+    assert names(tiny.duplicates()) == [["a.stl", "z.stl"]]
+    (group,) = tiny.duplicates("one", against="two")
+    assert [(item.name, item.collection) for item in group.items] == [("a.stl", "two"), ("z.stl", "one")]
+
+
+@pytest.mark.parametrize("change", ["edit", "edit keeping the date", "delete", "link"])
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_a_copy_that_changed_since_is_not_listed(tiny, write, files, change, name):
+    for each in "abc":
+        write(f"{each}.stl", stl(1))
+    tiny.add(files)
+    client, path = TestClient(create_app(tiny), base_url="http://localhost"), files / f"{name}.stl"
+    assert len(client.get("/api/duplicates").json()["groups"][0]["items"]) == 3
+    date = path.stat().st_mtime_ns
+    if change in {"delete", "link"}:
+        path.unlink()
+    if change == "link":
+        path.symlink_to(files / "c.stl")
+    if change.startswith("edit"):
+        path.write_bytes(stl(2))
+    if change == "edit keeping the date":
+        os.utime(path, ns=(date, date))
+    found, left = tiny.duplicates(), [f"{each}.stl" for each in "abc" if each != name]
+    assert names(found) == [left]
+    assert list(found.unchecked) == ([] if change == "link" else [str(path)])
+    assert [item["name"] for item in client.get("/api/duplicates").json()["groups"][0]["items"]] == left
+
+
+def test_a_changed_member_or_buffer_is_not_the_same_bytes(tiny, write, files):
+    write("a.stl", stl(1))
+    write("a.zip", zipped({"m.stl": stl(1)}))
+    for folder in "xy":
+        for name, data in trimesh.creation.box().export(file_type="gltf").items():
+            write(f"{folder}/{name}", data)
+    tiny.add(files)
+    assert len(tiny.duplicates()) == 2
+    write("a.zip", zipped({"m.stl": stl(2)}))
+    for name, data in trimesh.creation.box([1, 2, 3]).export(file_type="gltf").items():
+        if name.endswith(".bin"):
+            write(f"y/{name}", data)
+    assert len(tiny.duplicates()) == 0
+
+
+def test_a_file_that_changes_during_the_search_is_not_listed(tiny, write, files):
+    write("a.stl", stl(1))
+    write("b.stl", stl(1))
+    write("c.obj", block(1).export(file_type="obj").encode())
+    tiny.add(files)
+    found = tiny.duplicates(progress=lambda done, total: done == total and write("b.stl", stl(2)))
+    assert names(found) == [["a.stl", "c.obj"]]
+
+
+@pytest.fixture
+def linked_assembly(assembly, files):
+    """`assembly` again, with each of its parts in a file of its own."""
+    from OCP.STEPCAFControl import STEPCAFControl_Reader, STEPCAFControl_Writer
+    from OCP.STEPControl import STEPControl_StepModelType
+    from OCP.TCollection import TCollection_ExtendedString
+    from OCP.TDocStd import TDocStd_Document
+
+    document, reader, writer = (
+        TDocStd_Document(TCollection_ExtendedString("BinXCAF")),
+        STEPCAFControl_Reader(),
+        STEPCAFControl_Writer(),
+    )
+    reader.ReadFile(str(assembly))
+    reader.Transfer(document)
+    writer.Transfer(document, STEPControl_StepModelType.STEPControl_AsIs, "linked-")
+    writer.Write(str(files / "assembly.step"))
+    assert len(list(files.glob("linked-*"))) == 2
+    return files
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_assembly_is_no_copy_of_the_files_that_it_links_to(tiny, linked_assembly, tmp_path, packed):
+    def index_it():
+        if not packed:
+            return tiny.add(linked_assembly)
+        return tiny.add(shutil.make_archive(tmp_path / "packed", "gztar", linked_assembly))
+
+    index_it()
+    assert len(tiny) == 5
+    assert len(tiny.duplicates()) == 0
+    part = min(linked_assembly.glob("linked-*"))
+    shutil.copy(part, linked_assembly / "spare.stp")
+    index_it()
+    assert names(tiny.duplicates()) == [[part.name, "spare.stp"]]
