@@ -1,10 +1,12 @@
-"""Fit each encoder's upright probe and sketch correction to generated shapes. About a minute.
+"""Fit an encoder's upright probe and sketch correction to generated shapes. About a minute.
 
-Run it after changing the shading, the encoders or the demo's designs, and change the recipes'
-``pose`` with it, since vectors will change.
+uv run python scripts/fit_probes.py ENCODER...
+
+New probes change an encoder's vectors, so those of a released one stay as they are.
 """
 
 import json
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +16,6 @@ import numpy as np
 from shapeseek.demo import generate
 from shapeseek.demo.sketches import as_sketch
 from shapeseek.encode.encoders import TransformerEncoder
-from shapeseek.encode.pretrained import NETWORKS
 from shapeseek.encode.probes import PROBE_CAMERA, PROBES
 from shapeseek.formats import read_shape
 from shapeseek.formats.picture import square
@@ -27,7 +28,7 @@ RIDGE = 10
 LOG_ODDS_A_DEVIATION = 2
 
 
-def main():
+def main(names):
     azimuth, elevation = PROBE_CAMERA
     ring = at_angles((azimuth + turn, elevation) for turn in (0, 90, 180, 270))
     cameras = np.vstack([ring @ named_pose(up) for up in ("z", "-z", "x", "-x", "y", "-y")])
@@ -42,8 +43,8 @@ def main():
         drawing = framed_sketch(as_sketch(seen.images[0], seen.depth[0], random))
         pairs.append(np.array([seen.images[0], square(drawing, 224)]))
 
-    probes = {}
-    for name in NETWORKS:
+    probes = json.loads(PROBES.read_text())
+    for name in names:
         encode = TransformerEncoder(name, merge=4).encode
         with ThreadPoolExecutor() as pool:
             vectors = np.vstack(list(pool.map(encode, views)))
@@ -58,4 +59,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or sys.exit(__doc__))
