@@ -3,7 +3,6 @@
 uv run python benchmarks/growth.py [archives|sources|links|look_alikes|download]...
 """
 
-import io
 import socket
 import sys
 import tarfile
@@ -76,12 +75,13 @@ def time_sources(index, folder, count):
 
 
 def time_links(index, folder, count):
-    index.add(*save_each(folder, [data := stl_bytes(BOX)]))
+    index.add(*save_each(folder, [stl_bytes(BOX)]))
     with tarfile.open(folder / "a.tgz", "w:gz") as archive:
         for number in range(count // 2):
-            entry, link = tarfile.TarInfo(f"{number}.stl"), tarfile.TarInfo(f"link {number}.stl")
-            entry.size, link.type, link.linkname = len(data), tarfile.LNKTYPE, entry.name
-            archive.addfile(entry, io.BytesIO(data))
+            archive.add(folder / "0.stl", f"{number}.stl")
+        for number in range(count // 2):
+            link = tarfile.TarInfo(f"link {number}.stl")
+            link.type, link.linkname = tarfile.LNKTYPE, f"{number}.stl"
             archive.addfile(link)
     return {"index of a tar, half hard links": median_seconds(lambda: index.add(folder / "a.tgz"), 1)}
 

@@ -51,3 +51,12 @@ def test_extract(cli, tiny, write, tmp_path):
     )
     assert "Could not write" in done.stderr
     assert not list(out.iterdir())
+
+
+def test_what_a_killed_export_left_does_not_block_the_next(index, tmp_path):
+    index.add_vectors("a", [[1, 0]])
+    script = "import os, sys, shapeseek.atomic as a\nwith a.new_folder(sys.argv[1]): os._exit(1)"
+    subprocess.run([sys.executable, "-c", script, tmp_path / "out"])
+    assert any((tmp_path / "out").iterdir())
+    assert index.export(tmp_path / "out") == 1
+    assert not list((tmp_path / "out").glob(".*"))

@@ -76,11 +76,13 @@ def test_many_sources_and_removals_do_not_each_look_at_every_file(tiny, write):
 def test_hard_links_in_a_tar_cost_no_more_each_as_there_are_more(tmp_path):
     def steps(count):
         with tarfile.open(tmp_path / "a.tgz", "w:gz") as archive:
-            for number in range(count):
-                (entry := tarfile.TarInfo(f"{number}.dat" if number % 2 else f"{number}.stl")).size = 1
+            names = [f"{number}.dat" if number % 2 else f"{number}.stl" for number in range(count)]
+            for name in names:
+                (entry := tarfile.TarInfo(name)).size = 1
                 archive.addfile(entry, io.BytesIO(b"x"))
-                link = tarfile.TarInfo(f"link {number}.stl")
-                link.type, link.linkname = tarfile.LNKTYPE, entry.name
+            for name in names:
+                link = tarfile.TarInfo(f"link to {name}.stl")
+                link.type, link.linkname = tarfile.LNKTYPE, name
                 archive.addfile(link)
         listings = []
         calls = calls_in(

@@ -10,6 +10,8 @@ from typing import IO
 from shapeseek.errors import FileError, UsageError
 from shapeseek.paths import PathLike, absolute
 
+_UNFINISHED = ".shapeseek-{}.part"
+
 
 @contextlib.contextmanager
 def whole_file(path: Path, overwrite: bool = True) -> Iterator[IO[bytes]]:
@@ -40,8 +42,11 @@ def new_folder(path: PathLike) -> Iterator[Path]:
     unfinished = _unfinished_in(folder)
     with writing_to(folder):
         existed = folder.exists()
-        if existed and (not folder.is_dir() or any(folder.iterdir())):
+        left_by_kills = set(folder.glob(_UNFINISHED.format("*") + "/"))
+        if existed and (not folder.is_dir() or set(folder.iterdir()) - left_by_kills):
             raise UsageError(f"{folder} is not an empty folder, and shapeseek never overwrites.")
+        for leftover in left_by_kills:
+            shutil.rmtree(leftover)
         unfinished.mkdir(parents=True)
         try:
             yield unfinished
@@ -65,4 +70,4 @@ def writing_to(path: PathLike) -> Iterator[None]:
 
 
 def _unfinished_in(folder: Path) -> Path:
-    return folder / f".{os.urandom(4).hex()}.part"
+    return folder / _UNFINISHED.format(os.urandom(4).hex())

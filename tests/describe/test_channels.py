@@ -32,7 +32,7 @@ def test_cad_gets_one_coarser_try_after_a_hang(index, assembly, monkeypatch):
     call = describer.workers.call
 
     def hang_unless_coarse(function, location, *rest, **options):
-        if not location.coarse:
+        if isinstance(location, Location) and not location.coarse:
             raise ReaderDied("took too long")
         return call(function, location, *rest, **options)
 

@@ -10,6 +10,7 @@ from meshes import stl
 from packing import seven_zipped
 
 from shapeseek import Index, ReadError, ShapeseekError
+from shapeseek.describe.workers import Workers
 
 
 @pytest.fixture
@@ -35,13 +36,14 @@ BUG = "import shapeseek.formats.stl as stl; stl.read_stl = lambda data: {}['oops
         (BUG, "a.stl", "KeyError"),
         ("sys.modules['numba'] = None", "a.stl", "ModuleNotFoundError"),
         ("sys.modules['py7zr'] = None", "a.7z", "ModuleNotFoundError"),
+        ("import shapeseek.sources.repacking as m; m._Repacker = None", "a.7z", "TypeError"),
         (
             "import os, shapeseek.formats.stl as stl; stl.read_stl = lambda _: os.kill(os.getpid(), 9)",
             "a.stl",
             "signal 9",
         ),
     ],
-    ids=["a bug", "no module", "no module for an archive", "killed"],
+    ids=["a bug", "no module", "no module for an archive", "a bug in unpacking", "killed"],
 )
 def test_a_fault_keeps_the_item_and_is_tried_again(tiny, write, in_workers, caplog, code, name, cause):
     def save(number):
@@ -76,6 +78,40 @@ def test_workers_that_cannot_start_stop_the_run(tiny, write, in_workers):
         tiny.add(write("a.stl", stl(1)))
     assert not isinstance(raised.value, ReadError)
     assert tiny.status().failures == []
+
+
+def test_a_crash_is_a_files_fault_only_if_other_shapes_pass(tiny, write, in_workers):
+    tiny.add(write("a.stl", stl(1)))
+    tiny.close()
+    in_workers("import os, shapeseek.describe.looks as looks; looks.describe_shape = lambda *_: os.abort()")
+    with pytest.raises(ShapeseekError, match="even on a simple shape"):
+        tiny.add(write("a.stl", stl(2)))
+    assert len(tiny) == 1
+    in_workers("import os, shapeseek.formats.stl as stl; stl.read_stl = lambda _: os.abort()")
+    assert "crashed" in tiny.add(write("a.stl", stl(2))).failed[0].cause
+
+
+def test_a_share_that_stalls_costs_no_item(tiny, write, in_workers, monkeypatch):
+    tiny.add(write("a.stl", stl(1)))
+    tiny.close()
+    in_workers("import time, shapeseek.describe.loading as m; m.read_file = lambda _: time.sleep(60)")
+    monkeypatch.setattr(Workers.__init__, "__defaults__", (0.5, 2**33))
+    report = tiny.add(path := write("a.stl", stl(2)))
+    assert "took longer" in report.unreachable[str(path)]
+    assert len(tiny) == 1
+
+
+def test_members_stay_while_the_extra_that_reads_them_is_missing(cli, tiny, write, tmp_path):
+    ocp = pytest.importorskip("OCP")
+    writer = ocp.STEPControl.STEPControl_Writer()
+    writer.Transfer(ocp.BRepPrimAPI.BRepPrimAPI_MakeBox(1, 2, 3).Shape(), ocp.STEPControl.STEPControl_AsIs)
+    writer.Write(str(tmp_path / "a.step"))
+    tiny.add(path := write("a.7z", seven_zipped({"a.step": (tmp_path / "a.step").read_bytes()})))
+    without = {
+        "PYTHONPATH": str(write("site/sitecustomize.py", b"import sys; sys.modules['OCP'] = None").parent)
+    }
+    report = cli("index", path, "--json", "--index", tiny.folder, env=without)
+    assert (report["unsupported"], report["items"]) == ({".step": 1}, 1)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSEGV])

@@ -160,3 +160,58 @@ def test_an_assembly_is_no_copy_of_the_files_that_it_links_to(tiny, linked_assem
     shutil.copy(part, linked_assembly / "spare.stp")
     index_it()
     assert names(tiny.duplicates()) == [[part.name, "spare.stp"]]
+
+
+def test_a_photo_is_no_copy_of_a_set_that_holds_it(tiny, files):
+    (files / "set").mkdir()
+    Image.radial_gradient("L").save(files / "set/a.png")
+    Image.linear_gradient("L").save(files / "set/b.png")
+    tiny.add(files / "set/a.png", shutil.copy(files / "set/a.png", files / "twin.png"), collection="single")
+    tiny.add(files / "set", shutil.copytree(files / "set", files / "twins"), collection="sets")
+    assert not tiny.duplicates("single", "sets")
+    groups = [[item.name for item in group.items] for group in tiny.duplicates()]
+    assert groups == [["set", "twins"], ["a.png", "twin.png"]]
+
+
+def test_a_link_to_a_download_is_no_copy_in_the_library(tiny, write, files):
+    write("downloads/b.stl", stl(1))
+    (files / "library").mkdir()
+    (files / "library/a.stl").symlink_to(write("downloads/a.stl", stl(1)))
+    for name in "downloads", "library":
+        tiny.add(files / name, collection=name)
+    assert not tiny.duplicates("downloads", "library")
+
+
+def test_downloads_inside_the_library_are_compared_with_the_rest_of_it(tiny, write, files):
+    for name, number in {"a": 1, "downloads/a": 1, "downloads/b": 2, "downloads/b (1)": 2}.items():
+        write(f"{name}.stl", stl(number))
+    tiny.add(files, collection="library")
+    tiny.add(files / "downloads", collection="downloads")
+    (group,) = tiny.duplicates("downloads", "library")
+    assert [(item.name, item.collection) for item in group.items] == [
+        ("a.stl", "library"),
+        ("a.stl", "downloads"),
+    ]
+
+
+def test_a_small_body_far_away_counts(tiny, write, files):
+    pin = trimesh.creation.box([1, 1, 1]).apply_translation([300, 20, 5])
+    both = trimesh.util.concatenate(block(1), pin)
+    write("alone.stl", stl(1))
+    write("with a pin.stl", both.export(file_type="stl"))
+    write("with a pin.ply", both.export(file_type="ply"))
+    tiny.add(files)
+    (group,) = tiny.duplicates()
+    assert (group.kind, [item.name for item in group.items]) == (
+        "same shape",
+        ["with a pin.ply", "with a pin.stl"],
+    )
+
+
+def test_what_was_not_read_whole_is_not_called_the_same(tiny, write, files):
+    write("a.stl", stl(1))
+    write("b.stl", stl(1)[:80] + (999).to_bytes(4, "little") + stl(1)[84:] + b"more")
+    tiny.add(files)
+    (group,) = tiny.duplicates()
+    assert group.kind == "near"
+    assert "truncated" in group.items[1].relation

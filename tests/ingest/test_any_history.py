@@ -8,6 +8,7 @@ import itertools
 import os
 import shutil
 import tempfile
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -62,6 +63,9 @@ class Library(RuleBasedStateMachine):
 
     def teardown(self):
         try:
+            for path in self.things:
+                if path.is_symlink() and not os.path.exists(path):  # it may loop, and so be out of reach
+                    path.unlink()
             self.run()
             with self.new_index() as fresh:
                 fresh.add(self.root)
@@ -226,14 +230,16 @@ class Library(RuleBasedStateMachine):
         if items := self.index.items():
             self.index.remove(items[pick % len(items)].id)
 
-    @rule(is_copy=st.booleans())
-    def keep_another_index(self, is_copy):
+    @rule(how=st.sampled_from(["index", "merge", "merge on another machine"]))
+    def keep_another_index(self, how):
         with self.new_index() as other:
-            if is_copy:
-                other.merge(self.index.folder)
-                assert {item.id for item in other.items()} >= {item.id for item in self.index.items()}
-            else:
+            if how == "index":
                 other.add(self.root)
+            else:
+                place = self.root.rename(self.root if how == "merge" else self.work / "elsewhere")
+                other.merge(self.index.folder)
+                place.rename(self.root)
+                assert other.items() == self.index.items()
         self.snapshots.append(other.folder)
 
     @rule(pick=PICK)
@@ -264,8 +270,10 @@ def content(suffix, shapes):
 
 
 def holdings(index):
-    items = [(replace(item, id="", parent=None), index.vectors(item.id).tobytes()) for item in index.items()]
-    return items, index.status().failures
+    items = [
+        (replace(item, id="", parent=None), hash(index.vectors(item.id).tobytes())) for item in index.items()
+    ]
+    return Counter([*items, *index.status().failures])
 
 
 @pytest.fixture

@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 from comparing import counts
 from meshes import block, plate, stl
 from packing import zipped
+from PIL import Image
 
 from shapeseek import Index, UsageError
 
@@ -63,6 +66,16 @@ def test_an_edited_file_keeps_its_id_from_its_backup(tiny, write, files, copy):
     assert ids_by_name(tiny)["b.stl"] == before
 
 
+def test_a_file_that_is_renamed_and_put_back_from_a_copy_has_both_items(tiny, write, files):
+    write("b.stl", stl(1))
+    tiny.add(files)
+    (files / "b.stl").rename(files / "z.stl")
+    for name in ["a", "b", *(f"m{number}" for number in range(200))]:
+        write(f"{name}.stl", stl(1))
+    tiny.add(files)
+    assert len(tiny) == 203
+
+
 def test_a_deleted_files_id_is_not_given_to_the_next_of_its_name(tiny, write, files):
     write("other.stl", stl(0))
     path = write("a.stl", stl(1))
@@ -108,6 +121,66 @@ def test_a_member_keeps_its_id_in_a_new_folder_of_its_archive(tiny, write, files
     write("a.zip", zipped({"parts/a.stl": stl(1), "b.stl": stl(2)}))
     assert counts(tiny.add(files)) == {"moved": 1, "unchanged": 1}
     assert ids_by_length(tiny) == before
+
+
+@pytest.mark.parametrize(("source", "to"), ["az", "za"])
+def test_a_member_keeps_its_id_in_another_archive(tiny, write, files, source, to):
+    between = [write(f"m{number}.stl", stl(0)) for number in range(200)]
+    write(f"{source}.zip", zipped({"a.stl": stl(1), "b.stl": stl(2)}))
+    tiny.add(files)
+    before = ids_by_length(tiny)
+    write(f"{source}.zip", zipped({"b.stl": stl(2)}))
+    write(f"{to}.zip", zipped({"a.stl": stl(1)}))
+    for path in between:
+        os.utime(path)
+    tiny.add(files)
+    assert ids_by_length(tiny) == before
+
+
+def test_members_and_parts_get_their_ids_back_from_a_file_that_is_mended_and_edited(tiny, write, files):
+    def index(members, parts):
+        write("a.zip", members)
+        write("b.3mf", parts)
+        tiny.add(files)
+        return [item.id for item in tiny.items()]
+
+    before = index(zipped({"a.stl": stl(1)}), plate(("x", block(2)), ("y", block(3))))
+    assert index(b"PK half", b"") == []
+    after = index(zipped({"a.stl": stl(4)}), plate(("x", block(2)), ("y", block(3)), ("z", block(5))))
+    assert after[:4] == before
+
+
+def test_a_part_that_was_taken_off_its_plate_comes_back_with_its_id(tiny, write):
+    def index_plate(*numbers):
+        tiny.add(write("a.3mf", plate(*((f"Body {at}", block(number)) for at, number in enumerate(numbers)))))
+        return ids_by_length(tiny)
+
+    before = index_plate(1, 20, 40)
+    index_plate(1, 20)
+    assert index_plate(1, 20, 60)[60] not in before.values()
+    assert index_plate(1) == {}
+    assert index_plate(40, 1, 20) == before
+
+
+def test_an_overwritten_file_that_is_restored_gets_its_own_id_back(tiny, write, files):
+    a, b = write("a.stl", stl(1)), write("b.stl", stl(2))
+    tiny.add(files)
+    before = ids_by_name(tiny)
+    a.replace(b)
+    tiny.add(files)
+    write("b.stl", stl(2))
+    tiny.add(files)
+    write("a.stl", stl(1))
+    tiny.add(files)
+    assert ids_by_name(tiny) == before
+
+
+def test_a_removed_part_gets_its_id_back_after_an_edit(tiny, write):
+    tiny.add(write("a.3mf", plate(("x", block(2)), ("y", block(3)))))
+    before = ids_by_length(tiny)
+    tiny.remove(before[3])
+    tiny.add(write("a.3mf", plate(("y", block(3)), ("z", block(40)))))
+    assert ids_by_length(tiny)[3] == before[3]
 
 
 def test_copies_in_a_library_that_went_to_another_disk_keep_their_own_ids(tiny, write, files, tmp_path):
@@ -177,6 +250,39 @@ def test_merging_keeps_equal_files_that_lie_on_other_machines(tiny, tiny_encoder
     shutil.rmtree(files)
     tiny.merge(other.folder)
     assert tiny.items() == expected
+
+
+@pytest.mark.parametrize("origin", ["origin", "''"], ids=["known", "as in format 1"])
+def test_merging_keeps_each_copy_and_link_of_a_file_on_another_machine(tiny, index, write, files, origin):
+    for name in "abc":
+        os.link(write(f"{name}.stl", stl(1)), files / f"{name} link.stl")
+    tiny.add(files)
+    with closing(sqlite3.connect(tiny.folder / "index.sqlite")) as database, database:
+        database.execute(f"UPDATE items SET origin = {origin}")
+    shutil.rmtree(files)
+    with Index(index.folder) as whole:
+        whole.merge(tiny.folder)
+        assert whole.items() == tiny.items()
+
+
+def test_merging_leaves_a_removed_part_out(tiny, write, tmp_path):
+    tiny.add(write("a.3mf", plate(("x", block(1)), ("y", block(2)))))
+    tiny.add(write("a.3mf", plate(("y", block(2)), ("z", block(40)))))
+    tiny.remove(ids_by_length(tiny)[40])
+    with Index(tmp_path / "whole") as whole:
+        whole.merge(tiny.folder)
+        assert whole.items() == tiny.items()
+
+
+def test_merging_an_older_index_does_not_undo_a_new_photo(tiny, files, tmp_path):
+    Image.radial_gradient("L").save(files / "a.png")
+    tiny.add(files)
+    older = shutil.copytree(tiny.folder, tmp_path / "older")
+    Image.linear_gradient("L").save(files / "a.png")
+    tiny.add(files)
+    before = tiny.vectors(tiny.items()[0].id)
+    tiny.merge(older)
+    assert (tiny.vectors(tiny.items()[0].id) == before).all()
 
 
 def test_merging_an_older_index_does_not_undo_an_edit(tiny, write, files, tmp_path):

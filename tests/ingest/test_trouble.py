@@ -210,3 +210,24 @@ def test_photos_that_regroup_leave_no_stale_set(tiny, files):
     (files / "b_2.png").unlink()
     tiny.add(files)
     assert [item.name for item in tiny.items()] == ["files"]
+
+
+def test_previews_do_not_become_photo_sets_while_the_models_are_away(tiny, write, files):
+    write("drive/a.stl", stl(1))
+    (files / "library/previews").mkdir(parents=True)
+    Image.radial_gradient("L").save(files / "library/previews/a.png")
+    (files / "library/models").symlink_to(files / "drive")
+    tiny.add(files / "library")
+    before = tiny.items()
+    (files / "drive").rename(files / "away")
+    assert tiny.add(files / "library").unreachable
+    assert tiny.items() == before
+
+
+def test_an_item_of_an_empty_source_does_not_move_to_its_copy(tiny, write, files):
+    tiny.add(write("drive/a.stl", stl(1)).parent)
+    (before,) = tiny.items()
+    write("other/copy.stl", stl(1))
+    (files / "drive/a.stl").unlink()
+    assert counts(tiny.add(files / "drive", files / "other")) == {"added": 1}
+    assert tiny.item(before.id) == before

@@ -17,14 +17,13 @@ from meshes import stl
 from shapeseek import Index, StoreError
 
 
-def test_a_second_writer_is_refused_while_searches_go_on(index, library):
+def test_a_second_writer_is_refused_while_searches_go_on(cli, index, library):
     other, seen = Index(index.folder), []
 
     def meanwhile(done, total):
         seen.append(len(other.search(np.ones(384))))
         if done == 1:
-            with pytest.raises(StoreError, match="Another process"):
-                other.add(library)
+            assert "Another process" in cli("index", library, "--index", index.folder, check=False).stderr
 
     index.add(library, progress=meanwhile)
     assert seen == [0, 1, 2, 3]

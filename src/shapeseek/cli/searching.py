@@ -1,6 +1,10 @@
 """Commands that search."""
 
+import signal
+import sys
+import tempfile
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -8,6 +12,7 @@ from typer import Argument, Option
 from shapeseek.cli.indexing import summary
 from shapeseek.cli.options import IndexFolder, Json, Preset, existing_index, with_filters
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
+from shapeseek.store.drives import is_on_network
 
 if TYPE_CHECKING:
     from shapeseek.index import Index
@@ -98,6 +103,8 @@ def _serve(index: "Index", host: str, port: int, token: str | None, browser: boo
         if browser:  # a text browser would not return
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
+    # Uvicorn passes the signal on when it has stopped. Dying of it would leave unpacked archives behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     serve(index, host, port, token, ready)
 
 
@@ -110,6 +117,8 @@ def demo(preset: Preset = None, browser: OpenBrowser = False, folder: IndexFolde
 
     # The demo has its own index, so that its shapes never turn up among the user's.
     home = platformdirs.user_data_path("shapeseek") / "demo"
+    if is_on_network(home):
+        home = Path(tempfile.mkdtemp(prefix="shapeseek-demo-"))
     with Index(folder or home / f"index-{preset or 'default'}", preset=preset) as index:
         shapes = (index.folder if folder else home) / "shapes"
         query = generate(shapes)[0]

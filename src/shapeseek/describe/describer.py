@@ -10,13 +10,13 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.describe.channels import describe, rehearse
-from shapeseek.describe.loading import Fingerprint, fingerprint
+from shapeseek.describe.loading import Fingerprint, fingerprint, is_parsed_for_hashing
 from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import ReaderDied, Workers, usable_cores
 from shapeseek.encode.encoders import Encoder, open_encoder
 from shapeseek.encode.recipes import READY_MADE, Recipe
 from shapeseek.encode.text import TextEncoder
-from shapeseek.errors import UsageError
+from shapeseek.errors import InternalError, Unreachable, UsageError
 from shapeseek.formats.kinds import CAD_SUFFIXES
 from shapeseek.sources.location import Location
 from shapeseek.store.records import Description
@@ -79,7 +79,12 @@ class Describer:
 
     def fingerprint(self, location: Location) -> Fingerprint:
         with self.unpacker.opened(location) as ready:
-            return self.workers.call(fingerprint, ready, self.recipe.colour)
+            try:
+                return self.workers.call(fingerprint, ready, self.recipe.colour)
+            except ReaderDied as error:
+                if is_parsed_for_hashing(location.suffix, self.recipe.colour):
+                    raise
+                raise Unreachable(f"fetching its bytes failed: {error}") from error  # as on a stalled share
 
     def describe(self, location: Location) -> list[Description]:
         """Describe a file and its parts, on one core."""
@@ -98,9 +103,17 @@ class Describer:
         try:
             return self.workers.call(describe, location, self.recipe, parts, helper=encode)
         except ReaderDied:
+            self._require_sound_workers()
             if location.suffix not in CAD_SUFFIXES:
                 raise
         return self.workers.call(describe, replace(location, coarse=True), self.recipe, parts, helper=encode)
+
+    def _require_sound_workers(self) -> None:
+        """Before a file is blamed for a crash, see that a harmless shape does not end in one too."""
+        try:
+            self.workers.call(rehearse, self.recipe, helper=self.encode)
+        except ReaderDied as error:
+            raise InternalError(f"Worker processes fail even on a simple shape: {error}.") from error
 
     def encode(self, images: Array) -> Array:
         return self.encoder.encode(images)

@@ -50,6 +50,11 @@ def fingerprint(location: Location, colour: bool) -> Fingerprint:
     )
 
 
+def is_parsed_for_hashing(suffix: str, colour: bool) -> bool:
+    """Whether only the format's reader can tell which companions count."""
+    return suffix in LINKING_SUFFIXES - STEP_SUFFIXES or (colour and suffix in TEXTURED_SUFFIXES)
+
+
 def load_model(location: Location, colour: bool = False) -> Model:
     """The whole file, with its distinct parts in the order of their numbers."""
     data, companions = _read(location)[0], _companions(location)
@@ -107,11 +112,10 @@ def _companions(location: Location) -> Companions:
 def _companions_named(location: Location, data: bytes, colour: bool) -> Companions:
     """Fetch every companion that parsing would, by parsing only where there is no cheaper way."""
     companions, suffix = _companions(location), location.suffix
-    may_link = suffix in LINKING_SUFFIXES and (suffix != ".glb" or _glb_names_files(data))
     with contextlib.suppress(ReadError):  # the failure is recorded when it is described
         if suffix in STEP_SUFFIXES:
             linked_files(data, companions, [])
-        elif may_link or (colour and suffix in TEXTURED_SUFFIXES):
+        elif is_parsed_for_hashing(suffix, colour) and (colour or suffix != ".glb" or _glb_names_files(data)):
             parse_model(data, suffix, companions, colour)
     if companions.trouble:
         raise companions.trouble

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from io import BytesIO
 from pathlib import Path
 
 from shapeseek.atomic import whole_file, writing_to
 from shapeseek.describe.unpacker import Unpacker
 from shapeseek.errors import ReadError, Unreachable, UsageError
-from shapeseek.formats.files import CHANGED, CHUNK, open_file
+from shapeseek.formats.files import CHANGED, CHUNK, joined, open_file
 from shapeseek.paths import PathLike, absolute
 from shapeseek.sources.location import Location
 from shapeseek.sources.members import chunks_of
@@ -31,9 +30,7 @@ class Original:
             yield chunk
 
     def read(self) -> bytes:
-        data = BytesIO()  # which gives its bytes up without copying them
-        data.writelines(self)
-        return data.getvalue()
+        return joined(self)
 
     def save(self, destination: PathLike) -> Path:
         """Into a new file, or into a folder under its own name."""

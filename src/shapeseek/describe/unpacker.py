@@ -14,7 +14,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from shapeseek.describe.workers import Workers
-from shapeseek.errors import Unreachable
+from shapeseek.errors import StoreError, Unreachable
 from shapeseek.formats.kinds import LINKING_SUFFIXES, TEXTURED_SUFFIXES, suffix_of
 from shapeseek.sources.archives import Level, open_level, steps_to
 from shapeseek.sources.location import Location
@@ -99,9 +99,14 @@ class Unpacker:
             needs_companions = any(suffix_of(name) in LINKING_SUFFIXES | TEXTURED_SUFFIXES for name in names)
             unpacked = _Unpacked(None if unpacked or needs_companions else names)
             name = posixpath.basename(prefix.rstrip("/")) or os.path.basename(path)
-            unpacked.level = self._workers.call(
-                open_level, path, nested, name, unpacked.folder, unpacked.only, patient=True
-            )
+            try:
+                unpacked.level = self._workers.call(
+                    open_level, path, nested, name, unpacked.folder, unpacked.only, patient=True
+                )
+            except StoreError as error:
+                raise Unreachable(
+                    f"no room to unpack it in {tempfile.gettempdir()}; TMPDIR names another folder"
+                ) from error
         with self._keeping:
             self._kept[key] = unpacked
             self._kept.move_to_end(key)

@@ -3,11 +3,11 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
-from shapeseek.describe.loading import Fingerprint, fingerprint
+from shapeseek.describe.loading import OTHER_BYTES, Fingerprint, fingerprint
 from shapeseek.describe.locator import Locator
 from shapeseek.describe.unpacker import NOT_IN_ARCHIVE, Member, Unpacker
 from shapeseek.describe.workers import Workers
@@ -17,7 +17,6 @@ from shapeseek.stamps import stamp_at
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
-_CHANGED = "it has changed since it was indexed"
 _log = logging.getLogger(__name__)
 
 
@@ -26,7 +25,7 @@ class Copy:
     """One file, or one part of it."""
 
     names: list[Item]
-    """It has an item for each link to it, and for each collection. The file's own name is first."""
+    """An item for each hard link and each collection. Symbolic links count only if it has no other name."""
     location: Location
     fingerprint: Fingerprint
 
@@ -48,6 +47,8 @@ class Copies:
     def of(self, entries: Iterable[tuple[int, Item]], step: Callable[[int], None]) -> dict[int, list[Copy]]:
         """By content. ``step`` is called for each file that is hashed, with their number."""
         located = self._located(entries)
+        links = {path: _links_in(path) for path in {location.path for _, _, location in located}}
+        located.sort(key=lambda each: links[each[2].path])  # a file's own names come first
         wholes = list(dict.fromkeys(replace(location, part=0) for _, _, location in located))
         wanted = defaultdict(set)
         for location in wholes:
@@ -62,16 +63,16 @@ class Copies:
             step(len(wholes))
 
         copies: dict[int, list[Copy]] = defaultdict(list)
-        by_identity: dict[tuple[str, int], Copy] = {}
+        by_files: dict[Hashable, Copy] = {}
         for content, item, location in located:
             if result := checked[replace(location, part=0)]:
-                keys = [(identity, item.part) for identity in result[1].identities]
-                if copy := next((by_identity[key] for key in keys if key in by_identity), None):
-                    copy.names.append(item)
-                else:
-                    copy = Copy([item], replace(result[0], part=item.part), result[1])
-                    copies[content].append(copy)
-                by_identity |= dict.fromkeys(keys, copy)
+                ready, found = result
+                key = found.identities, found.linked, item.part
+                if key not in by_files:
+                    by_files[key] = Copy([], replace(ready, part=item.part), found)
+                    copies[content].append(by_files[key])
+                if links[location.path] == links[by_files[key].location.path]:
+                    by_files[key].names.append(item)
         for same in copies.values():
             same.sort(key=lambda copy: (copy.location.path, copy.location.member))
         return copies
@@ -82,7 +83,7 @@ class Copies:
         paths = [*names, *copy.location.pictures, *copy.fingerprint.companions]
         if all(stamp_at(path) == self.stamps[path] for path in paths):
             return True
-        self.unchecked[copy.location.name] = _CHANGED
+        self.unchecked[copy.location.name] = OTHER_BYTES
         return False
 
     def close(self) -> None:
@@ -95,7 +96,6 @@ class Copies:
         self.unchecked[name] = str(error)
 
     def _located(self, entries: Iterable[tuple[int, Item]]) -> list[tuple[int, Item, Location]]:
-        """Names that lead through a link come last."""
         located = []
         for content, item in entries:
             self.stamps.setdefault(item.path or "", stamp_at(item.path or ""))
@@ -107,8 +107,7 @@ class Copies:
             for picture in location.pictures:
                 self.stamps.setdefault(picture, stamp_at(picture))
             located.append((content, item, location))
-        links = {path: _links_in(path) for path in {location.path for _, _, location in located}}
-        return sorted(located, key=lambda each: links[each[2].path])
+        return located
 
     def _unpacked(self, path: str, names: set[str]) -> dict[str, Member] | ReadError | JobFault:
         try:
@@ -124,7 +123,7 @@ class Copies:
             for path, stamp in found.companions.items():
                 self.stamps.setdefault(path, stamp)
             if found.digest != location.expected.digest:
-                raise Unreachable(_CHANGED)
+                raise Unreachable(OTHER_BYTES)
         except (ReadError, JobFault) as error:
             self.note(location.name, error)
             return None

@@ -35,30 +35,33 @@ def groups_of(clusters: list[Cluster], copies: Mapping[int, list[Copy]], must_sp
 
 
 def _separate(members: list[_Member]) -> list[_Member]:
-    """Leave out what only shows another member's geometry, through a link to its file."""
+    """Leave out what shares a file with another member, or shows its geometry through a link."""
     files = {identity for copy, _ in members for identity in copy.fingerprint.identities}
-    kept, linked_from = [], dict[str, frozenset[str]]()
+    kept, linked_from, listed = [], dict[str, frozenset[str]](), set[tuple[str, int]]()
     for copy, found in members:
         own, linked = copy.fingerprint.identities, copy.fingerprint.linked
-        if (linked - own) & files:
+        places = {(identity, copy.location.part) for identity in own}
+        if (linked - own) & files or places & listed:
             continue
         if copy.location.part:  # two assemblies may have it from one file that is not in the index
             if any(linked_from.get(identity, own) != own for identity in linked):
                 continue
             linked_from |= dict.fromkeys(linked, own)
         kept.append((copy, found))
+        listed |= places
     return kept
 
 
 def _names(copies: list[Copy], must_span: bool) -> list[Item] | None:
     """One name for each copy; None if they must span two collections and cannot."""
-    items = [copy.names[0] for copy in copies]
-    if not must_span or len({item.collection for item in items}) > 1:
-        return items
-    for place, copy in enumerate(copies):
-        if other := next((item for item in copy.names if item.collection != items[0].collection), None):
-            return [*items[:place], other, *items[place + 1 :]]
-    return None
+    if not must_span:
+        return [copy.names[0] for copy in copies]
+    # A file that is in both collections stands for the one that some other file is not in.
+    sides = [{item.collection for item in copy.names} for copy in copies]
+    side = next((side for side in sides if len(side) == 1), None)
+    if side is None or all(other == side for other in sides):
+        return None
+    return [min(copy.names, key=lambda item: item.collection in side) for copy in copies]
 
 
 def _duplicate(item: Item, found: Match | None) -> Duplicate:
@@ -66,7 +69,7 @@ def _duplicate(item: Item, found: Match | None) -> Duplicate:
         return Duplicate(**vars(item), kind="same bytes")
     is_near = found.deviation > SAME
     scale = float(found.scale) if abs(found.scale - 1) > (0.01 if is_near else 5e-4) else 1.0
-    if is_near:
+    if is_near or found.unread:
         kind = "near"
     elif found.mirrored:
         kind = "mirrored"
@@ -79,4 +82,5 @@ def _duplicate(item: Item, found: Match | None) -> Duplicate:
         mirrored=found.mirrored,
         deviation=found.deviation,
         unit_mix_up=unit_mix_up(scale),
+        unread=found.unread,
     )

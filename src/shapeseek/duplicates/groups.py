@@ -21,6 +21,8 @@ class Duplicate(Item):
     deviation: float = 0.0
     """The largest gap between the aligned surfaces, as a share of the shape's diameter."""
     unit_mix_up: str | None = None
+    unread: tuple[str, ...] = ()
+    """What was left out in reading its file or the reference's. It is then ``near`` at best."""
 
     @property
     def relation(self) -> str:
@@ -33,6 +35,8 @@ class Duplicate(Item):
         if self.scale != 1:
             hint = f" (a mix-up of {self.unit_mix_up}?)" if self.unit_mix_up else ""
             words.append(f"scaled by {self.scale:.4g}{hint}")
+        if self.unread:
+            words.append(f"as far as it was read ({'; '.join(self.unread)})")
         return ", ".join(words) or self.kind
 
 

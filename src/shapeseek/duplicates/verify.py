@@ -13,14 +13,17 @@ from shapeseek.sources.location import Location
 
 def compare(first: Location, second: Location) -> Match | None:
     """Each location says which bytes it expects, so what is kept of it cannot go stale."""
-    return match(_solid(first), _solid(second))
+    (one, notes), (other, other_notes) = _solid(first), _solid(second)
+    found = match(one, other)
+    return found and replace(found, unread=tuple(dict.fromkeys(notes + other_notes)))
 
 
 @lru_cache(maxsize=2)
-def _solid(location: Location) -> Solid:
+def _solid(location: Location) -> tuple[Solid, tuple[str, ...]]:
+    """With the reader's notes."""
     try:
         model = _model(replace(location, part=0))
-        return Solid(shape_in(model, location.part), model.unit_mm or 1)
+        return Solid(shape_in(model, location.part), model.unit_mm or 1), model.shape.notes
     except ReadError as error:
         raise ReadError(f"{location.name}: {error}") from error
 

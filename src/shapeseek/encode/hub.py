@@ -40,7 +40,7 @@ class Checkpoint:
             )
         except Exception as error:  # the hub's HTTP client differs between its releases
             raise EncoderError(
-                f"The weights of {self.repository} are not on this machine and could not be"
+                f"The weights of {self.repository} are missing or damaged, and could not be"
                 f" downloaded ({type(error).__name__}). Connect to the internet, unset HF_HUB_OFFLINE"
                 f" and run this again. Or run `hf download {self.repository} {name} --revision"
                 f" {self.revision}` on another machine and copy its ~/.cache/huggingface folder here."

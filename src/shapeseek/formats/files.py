@@ -3,7 +3,8 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from io import BytesIO
 from typing import IO
 
 from shapeseek.errors import ReadError, Unreachable
@@ -32,3 +33,10 @@ def read_file(path: PathLike) -> tuple[bytes, os.stat_result]:
         if status.st_size > MAX_FILE_BYTES:
             raise ReadError(f"larger than the limit of {MAX_FILE_BYTES // 2**30} GiB")
         return file.read(), status
+
+
+def joined(chunks: Iterable[bytes]) -> bytes:
+    """In half the memory that `bytes.join` takes."""
+    data = BytesIO()
+    data.writelines(chunks)
+    return data.getvalue()

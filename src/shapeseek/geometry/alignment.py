@@ -23,8 +23,10 @@ _MOST_TURNS = 4000
 class Solid:
     """A shape about its centroid, at a root-mean-square radius of 1."""
 
-    def __init__(self, shape: Shape, unit_mm: float = 1) -> None:
-        frame = Frame.of(shape)
+    def __init__(self, shape: Shape, unit_mm: float = 1, with_strays: bool = False) -> None:
+        frame = Frame.of_all(shape) if with_strays else Frame.of(shape)
+        self._shape, self._unit_mm = shape, unit_mm
+        self.lacks_strays = frame.shape.notes != shape.notes
         self.is_cloud, (_, centre, second, _, _) = shape.is_cloud, moments(frame.shape)
         radius = np.sqrt(np.trace(second))
         self.size = radius * frame.radius * unit_mm
@@ -38,6 +40,10 @@ class Solid:
             spread = (sample(frame.shape, _PROBES)[0] - centre) / radius
             self.probes = np.random.default_rng(0).permutation(np.vstack([self.probes, spread]))
 
+    @property
+    def whole(self) -> "Solid":
+        return Solid(self._shape, self._unit_mm, with_strays=True)
+
     @cached_property
     def surface(self) -> ClosestPoints:
         return ClosestPoints(
@@ -46,7 +52,18 @@ class Solid:
 
 
 def match(first: Solid, second: Solid) -> Match | None:
-    """The best fit by turning, scaling and perhaps mirroring; None if it is not even near."""
+    """The best fit by turning, scaling and perhaps mirroring; None if it is not even near.
+
+    Strays must match too. The rest is first compared without them, as their distance dwarfs its detail.
+    """
+    bulk = _match(first, second)
+    if bulk is None or not (first.lacks_strays or second.lacks_strays):
+        return bulk
+    whole = _match(first.whole, second.whole)
+    return whole and Match(bulk.scale, bulk.mirrored or whole.mirrored, max(bulk.deviation, whole.deviation))
+
+
+def _match(first: Solid, second: Solid) -> Match | None:
     gap = np.abs(first.spreads - second.spreads)
     if first.is_cloud != second.is_cloud or (gap > _PROPORTION * first.spreads + 5e-4).any():
         return None

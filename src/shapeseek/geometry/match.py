@@ -15,3 +15,5 @@ class Match:
     """The second's size over the first's."""
     mirrored: bool
     deviation: float
+    unread: tuple[str, ...] = ()
+    """What the readers left out of either file, and was therefore not compared."""

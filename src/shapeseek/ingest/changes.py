@@ -1,8 +1,9 @@
 """What differs between the scans of some sources and what the index knows of them."""
 
+import os
 from dataclasses import dataclass, field
 
-from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_of
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, SHAPE_SUFFIXES, readable_suffixes, suffix_of
 from shapeseek.ingest.report import Report
 from shapeseek.paths import upwards
 from shapeseek.sources import Found, Scan
@@ -18,12 +19,14 @@ Survey = tuple[Scan, list[KnownFile]]
 class Changes:
     found: dict[str, Found] = field(default_factory=dict)
     """Everything that the scans met, by path."""
-    to_read: list[Found] = field(default_factory=list)
+    to_read: dict[str, Found] = field(default_factory=dict)
     arrivals: set[str] = field(default_factory=set)
     """The origins of files that are new at their paths. Some were renamed from others."""
     new_origins: list[Found] = field(default_factory=list)
     """Unchanged files whose origin was not known, or which their drive now numbers otherwise."""
     deleted: list[KnownFile] = field(default_factory=list)
+    out_of_reach: set[str] = field(default_factory=set)
+    """Files and folders whose items are kept, although the scans missed them."""
 
 
 def state_of(found: Found, up: str, companions: dict[str, str]) -> FileState:
@@ -33,7 +36,7 @@ def state_of(found: Found, up: str, companions: dict[str, str]) -> FileState:
 
 def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report: Report) -> Changes:
     """It counts into the report what needs no work."""
-    changes = Changes({found.path: found for scan, _ in surveys for found in scan.found})
+    changes = Changes({found.path: found for survey in surveys for found in _wanted(*survey, disk)})
     known = {file.path: file for _, files in surveys for file in files}
     origins = {file.origin for file in known.values()}
     for path, found in changes.found.items():
@@ -47,7 +50,7 @@ def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report
             if is_new_here and file.origin is not None:
                 changes.new_origins.append(found)
         else:
-            changes.to_read.append(found)
+            changes.to_read[path] = found
             if is_new_here:
                 changes.arrivals.add(found.origin)
     for scan, files in surveys:
@@ -56,7 +59,19 @@ def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report
         changes.deleted += _deleted(
             scan, [file for file in files if file.path not in changes.found], disk, report
         )
+    changes.out_of_reach = set(report.unreachable)
     return changes
+
+
+def _wanted(scan: Scan, files: list[KnownFile], disk: Disk) -> list[Found]:
+    """A library's previews do not become photo sets because its models are out of reach."""
+    if not scan.met_only_pictures:
+        return scan.found
+    models = (file for file in files if suffix_of(file.path) in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES)
+    if all(os.path.exists(file.path) or disk.is_gone(file.path, file.root, file.mount) for file in models):
+        return scan.found
+    known = {file.path for file in files}
+    return [found for found in scan.found if found.path in known]
 
 
 def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
@@ -65,7 +80,7 @@ def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
 
 def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -> list[KnownFile]:
     """Those of the missing files whose absence cannot be a drive's."""
-    if missing and not scan.found:
+    if missing and not scan.found and not any(os.path.exists(file.path) for file in missing):
         report.unreachable.setdefault(scan.source, "it holds no models now; its drive may not be mounted")
         return []
     deleted = []

@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator
 
-from shapeseek.sources import Found
+from shapeseek.ingest.changes import Changes
+from shapeseek.paths import upwards
 from shapeseek.sources.disk import Disk
 from shapeseek.store.id_register import Holder, IdRegister
 
@@ -18,15 +19,13 @@ class Departures:
         register: IdRegister,
         collection: str,
         disk: Disk,
-        arrivals: Collection[str],
-        found: Mapping[str, Found],
+        changes: Changes,
+        members_of: Callable[[str], Collection[str] | None] = lambda path: None,
     ) -> None:
+        """``members_of`` says what an archive holds now, if it has changed and can be listed."""
         self._register, self._collection, self._disk = register, collection, disk
-        self.arrivals = arrivals
-        """The origins of the files that are new at their paths."""
-        self._found = found
-        self.members: dict[str, Collection[str]] = {}
-        """What each archive that was opened in this run holds now."""
+        self._found, self._out_of_reach, self._members_of = changes.found, changes.out_of_reach, members_of
+        self.arrivals = changes.arrivals
         self._departed: dict[str, dict[Hashable, list[Holder]]] = {}
 
     def renamed(self, digest: str, origin: str, member: str) -> Iterator[Holder]:
@@ -57,7 +56,7 @@ class Departures:
             if self._is_gone(holder) or (was_renamed and self._is_replaced(holder)):
                 departed["id", holder.id].append(holder)
                 departed["origin", holder.origin, holder.member].append(holder)
-                if not was_renamed:
+                if not was_renamed and self._out_of_reach.isdisjoint(upwards(holder.path)):
                     departed["name", os.path.basename(holder.member or holder.path)].append(holder)
                     departed["any"].append(holder)
         if holders:  # most digests are new, and then need no memory
@@ -65,8 +64,8 @@ class Departures:
         return departed
 
     def _is_gone(self, holder: Holder) -> bool:
-        if holder.path in self.members:
-            return holder.member not in self.members[holder.path]
+        if holder.member and (members := self._members_of(holder.path)) is not None:
+            return holder.member not in members
         # What the scan met is not gone, even if its folder has dropped out since.
         return holder.path not in self._found and self._disk.is_gone(holder.path, holder.root, holder.mount)
 

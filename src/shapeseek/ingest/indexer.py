@@ -4,9 +4,11 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cached_property
 
 from shapeseek.describe.describer import Describer
 from shapeseek.errors import JobFault, Unreachable
+from shapeseek.formats.kinds import is_unsupported, suffix_of
 from shapeseek.ingest.changes import Survey, find_changes, state_of
 from shapeseek.ingest.departures import Departures
 from shapeseek.ingest.ids import Ids
@@ -14,8 +16,9 @@ from shapeseek.ingest.reading import Job, OpenFile, Reading
 from shapeseek.ingest.report import Report
 from shapeseek.progress import Progress
 from shapeseek.sources.disk import Disk
+from shapeseek.store.id_register import Place
 from shapeseek.store.reader import Reader
-from shapeseek.store.writer import Place, Writer
+from shapeseek.store.writer import Writer
 
 _log = logging.getLogger(__name__)
 
@@ -25,39 +28,51 @@ class Indexer:
     keeps exactly one core busy. Only the calling thread writes."""
 
     def __init__(
-        self, reader: Reader, collection: str, surveys: list[Survey], retry: bool, report: Report
+        self,
+        reader: Reader,
+        describer: Callable[[], Describer],
+        collection: str,
+        surveys: list[Survey],
+        retry: bool,
+        report: Report,
     ) -> None:
+        self._describer = describer
         self._reader, self._database, self._writer = reader, reader.database, Writer(reader.database)
         self._collection, self._up, self._report = collection, reader.up_axis(collection), report
         self._scans = [scan for scan, _ in surveys]
         disk = Disk(self._scans)
         self._changes = changes = find_changes(surveys, disk, self._up, retry, report)
-        self._departures = Departures(self._writer.ids, collection, disk, changes.arrivals, changes.found)
-        self._ids = Ids(reader, collection, self._departures, report)
+        departures = Departures(self._writer.ids, collection, disk, changes, self._members_of)
+        self._ids = Ids(reader, collection, departures, report)
+        self._members: dict[str, set[str] | None] = {}
         self._scratch = self._database.folder / "scratch"
         self._total, self._logged_faults = len(changes.to_read), set[str]()
 
-    def run(self, describer: Callable[[], Describer], progress: Progress) -> None:
+    def run(self, progress: Progress) -> None:
         with self._database.transaction(write=True):
             for found in self._changes.new_origins:
                 self._writer.files.set_origin(found.path, self._collection, found.origin)
         if self._changes.to_read:
-            self._read_all(describer(), progress)
+            self._read_all(progress)
         self._drop_deleted()
         if self._changes.to_read or self._report.removed:
             self._writer.prune()
         failures = (failure for failure in self._reader.failures() if failure.path in self._changes.found)
         self._report.failed = list(dict.fromkeys(failures))
 
-    def _read_all(self, describer: Describer, progress: Progress) -> None:
+    @cached_property
+    def _reading(self) -> Reading:
+        return Reading(self._describer(), self._up, lambda digest: bool(self._reader.content_of(digest)))
+
+    def _read_all(self, progress: Progress) -> None:
         """Few jobs are in hand at once, so memory stays flat."""
-        reading = Reading(describer, self._up, lambda digest: self._reader.content_of(digest) is not None)
-        pool, jobs, done = ThreadPoolExecutor(describer.threads), self._jobs(reading), 0
+        reading, threads = self._reading, self._describer().threads
+        pool, jobs, done = ThreadPoolExecutor(threads), self._jobs(), 0
         running: set[Future[Job]] = set()
         try:
             progress(done, self._total)
             while True:
-                while len(running) < 3 * describer.threads and (job := next(jobs, None)):
+                while len(running) < 3 * threads and (job := next(jobs, None)):
                     running.add(pool.submit(reading.read, job))
                 if not running:
                     break
@@ -71,13 +86,21 @@ class Indexer:
             pool.shutdown(wait=False, cancel_futures=True)
             shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _jobs(self, reading: Reading) -> Iterator[Job]:
-        for number, found in enumerate(self._changes.to_read):
-            for position, job in enumerate(reading.jobs(found, str(self._scratch / str(number)))):
+    def _jobs(self) -> Iterator[Job]:
+        for number, found in enumerate(self._changes.to_read.values()):
+            for position, job in enumerate(self._reading.jobs(found, str(self._scratch / str(number)))):
                 if position == 0 and job.file.is_listed:
                     self._total += job.file.jobs_left - 1
-                    self._departures.members[found.path] = set(job.file.members)
+                    self._members[found.path] = set(job.file.members)
                 yield job
+
+    def _members_of(self, path: str) -> set[str] | None:
+        """An archive is listed before its turn if one of its members turns up elsewhere."""
+        if path in self._changes.to_read and path not in self._members:
+            file = next(self._reading.jobs(self._changes.to_read[path], str(self._scratch / "early"))).file
+            self._members[path] = set(file.members) if file.is_listed else None
+            shutil.rmtree(file.scratch, ignore_errors=True)
+        return self._members.get(path)
 
     def _commit(self, job: Job, done: int) -> None:
         file = job.file
@@ -119,7 +142,11 @@ class Indexer:
     def _close(self, file: OpenFile, companions: dict[str, str]) -> None:
         if file.is_whole:
             key = self._open(file)
-            self._report.removed += self._writer.keep_members(key, file.members)
+            # Members that only a missing extra could read stay, as loose files of their kind do.
+            unread = [name for name in self._writer.files.members(key) if is_unsupported(suffix_of(name))]
+            self._report.removed += self._writer.keep_members(
+                key, [*file.members, *unread], keep_places=not file.is_listed
+            )
             state = state_of(file.found, self._up, companions)
             self._writer.files.close(key, state, list(companions), file.unsupported)
         self._report.unsupported += file.unsupported

@@ -59,7 +59,7 @@ class Ingester:
             for names in paths
         ]
         with self._setup.describing(scheduler) as describer:
-            Indexer(self._reader, collection, surveys, retry, report).run(describer, progress)
+            Indexer(self._reader, describer, collection, surveys, retry, report).run(progress)
         return report
 
     def retry(self, progress: Progress) -> Report:
@@ -67,7 +67,7 @@ class Ingester:
         with self._setup.describing() as describer:
             for collection in files.failed_collections():
                 surveys = [(disk.rescan(file.path, file.root), [file]) for file in files.failed(collection)]
-                Indexer(self._reader, collection, surveys, True, report).run(describer, progress)
+                Indexer(self._reader, describer, collection, surveys, True, report).run(progress)
         report.failed = self._reader.failures()
         return report
 

@@ -30,22 +30,23 @@ class Mark(NamedTuple):
         return cls(part.facts.get("part_name", ""), part.signature[:8], size, unit(part.views.mean(axis=0)))
 
 
-def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark]) -> dict[int, str]:
+def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark], long_gone: set[str]) -> dict[int, str]:
     """The old id that each new part keeps. In doubt a part gets none.
 
-    The same shape decides, then a name that only one part has, then likeness if one part is left.
+    The same shape decides, then a name that only one part has, then likeness if one part is left. An id
+    that was ``long_gone`` before this edit returns only to the same shape.
     """
     if not old or not new:
         return {}
     ids, parts = list(old), list(new)
     names, moments, sizes, looks = map(np.array, zip(*old.values(), strict=True))
-    pairs = []
+    is_long_gone, pairs = np.isin(ids, list(long_gone)), []
     for part, mark in new.items():
         shape_gaps, size_gaps = np.linalg.norm(moments - mark.moments, axis=1), np.abs(sizes - mark.log_size)
         close = np.flatnonzero((shape_gaps < _SAME_SHAPE[0]) & (size_gaps < _SAME_SHAPE[1]))
         # Mirror twins share a signature and a size, but not their looks.
         costs = shape_gaps[close] + size_gaps[close] + 1 - looks[close] @ mark.looks
-        costs += 1e-4 * (names[close] != mark.name)
+        costs += 1e-4 * (names[close] != mark.name) + 1e-5 * is_long_gone[close]
         pairs += [(costs[best], part, ids[close[best]]) for best in np.argsort(costs)[:8]]
     kept: dict[int, str] = {}
     free = set(ids)
@@ -54,6 +55,8 @@ def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark]) -> dict[int, s
             kept[part] = item_id
             free.remove(item_id)
 
+    free -= long_gone
+    old = {item_id: mark for item_id, mark in old.items() if item_id not in long_gone}
     old_names, new_names = (Counter(mark.name for mark in marks.values()) for marks in (old, new))
     by_name = {old[item_id].name: item_id for item_id in free}
     for part in parts:

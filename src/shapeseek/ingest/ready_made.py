@@ -27,8 +27,8 @@ def checked_sets(ids: Sequence[str], vectors: Any, dimensions: int | None) -> It
         if views.shape[-1] != dimensions:
             raise UsageError(f"{item_id!r} has {views.shape[-1]} dimensions; the index has {dimensions}.")
         if not np.isfinite(np.vdot(views, views)):
-            raise UsageError(f"The vector of {item_id!r} is not finite.")
+            raise UsageError(f"The vector of {item_id!r} is not finite, or too long for float32.")
         views = views.reshape(-1, dimensions)
         if not np.einsum("ij,ij->i", views, views).all():
-            raise UsageError(f"A vector of {item_id!r} is zero, and so has no direction to compare.")
+            raise UsageError(f"A vector of {item_id!r} is zero in float32, and so has no direction.")
         yield views

@@ -4,18 +4,20 @@ import contextlib
 import errno
 import os
 import posixpath
+import traceback
 import zipfile
 from collections.abc import Iterator
 from functools import lru_cache
-from io import BytesIO
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from shapeseek.errors import ReadError, ShapeseekError, Unreachable
 from shapeseek.formats.companions import Companions
-from shapeseek.formats.files import CHANGED, MAX_FILE_BYTES, open_file
+from shapeseek.formats.files import CHANGED, MAX_FILE_BYTES, joined, open_file
 from shapeseek.formats.zips import entry_chunks
 from shapeseek.stamps import identity_of, stamp_of
+
+_SLIPS = (AssertionError, AttributeError, LookupError, TypeError)
 
 
 class Container(NamedTuple):
@@ -69,8 +71,13 @@ def clean_name(name: str) -> str:
 
 def is_the_archives_fault(error: Exception) -> bool:
     """Each archive library has its own errors, so this names those that are not about the data."""
-    from_the_system = isinstance(error, OSError) and error.errno not in {None, errno.EINVAL}
-    return not from_the_system and not isinstance(error, ShapeseekError | MemoryError | ImportError)
+    if isinstance(error, ShapeseekError | MemoryError | ImportError | NameError):
+        return False
+    if isinstance(error, OSError):
+        return error.errno in {None, errno.EINVAL}
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    is_from_our_code = frame.f_globals.get("__name__", "").startswith("shapeseek.")
+    return not (is_from_our_code and isinstance(error, _SLIPS))
 
 
 def entries_in(container: Container) -> list[Entry]:
@@ -99,9 +106,7 @@ def chunks_of(entry: Entry, limit: int = MAX_FILE_BYTES) -> Iterator[bytes]:
 
 
 def read_entry(entry: Entry) -> bytes:
-    data = BytesIO()  # which gives its bytes up without copying them
-    data.writelines(chunks_of(entry))
-    return data.getvalue()
+    return joined(chunks_of(entry))
 
 
 class ArchiveCompanions(Companions):

@@ -49,6 +49,8 @@ class Scan:
     """Paths that could not be looked at, with the cause."""
     repeats: set[str] = field(default_factory=set)
     """Linked folders that were passed over, as the scan met them under another name."""
+    met_only_pictures: bool = False
+    """Whether it took pictures without being asked to."""
 
 
 def is_hidden(name: str) -> bool:
@@ -88,6 +90,7 @@ def scan(source: str, photos: bool = False, skip: str = "", ignore: Sequence[str
         elif is_unsupported(suffix) or path == source:
             result.unsupported[suffix] += 1
     if not wanted and not result.unsupported:
+        result.met_only_pictures = not photos
         for (folder, mount), files in pictures.items():
             wanted += [(path, mount, views) for path, views in photo_sets(folder, files).items()]
     for path, mount, views in wanted:

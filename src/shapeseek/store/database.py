@@ -213,6 +213,11 @@ class Database:
     def _explained(self, error: Exception) -> Exception:
         if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
             return error  # a fault of the program
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}:
+            return StoreError(
+                f"The index in {self.folder} is damaged: {error}. Restore it from a backup, or index your"
+                " files again in a new folder."
+            )
         return StoreError(
             f"The index in {self.folder} could not be read or written: {error}. Everything committed before"
             " is kept."

@@ -82,6 +82,10 @@ class Files:
         sql = "SELECT stamp FROM files WHERE path = ? AND collection = ?"
         return FileState.parse(self._database.value(sql, os.fsencode(path), collection) or "")
 
+    def members(self, key: int) -> list[str]:
+        """Those that have items."""
+        return [name for (name,) in self._database.rows("SELECT member FROM items WHERE file = ?", key)]
+
     def open(self, collection: str, path: str, root: str, mount: str, up: str) -> int:
         """The key of a file that is about to be read. Its old items stay until they are replaced."""
         sql = """INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, '[]', '{}') ON CONFLICT DO UPDATE
@@ -97,6 +101,10 @@ class Files:
     def doubt(self, key: int) -> None:
         """Have the next run read a file again."""
         self._database.rows("UPDATE files SET stamp = '?' || ltrim(stamp, '?') WHERE key = ?", key)
+
+    def has_origin(self, path: str, collection: str, origin: str) -> bool:
+        sql = "SELECT 1 FROM items WHERE file = ? AND origin = ?"
+        return bool(self._database.value(sql, self.key(path, collection), origin))
 
     def set_origin(self, path: str, collection: str, origin: str) -> None:
         self._database.rows("UPDATE items SET origin = ? WHERE file = ?", origin, self.key(path, collection))

@@ -1,12 +1,22 @@
 """Who holds each id, and who held the ids whose items have gone."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from shapeseek.store.database import Database
 
 _LIVE = "items JOIN contents ON contents.key = items.content"
+
+
+class Place(NamedTuple):
+    """A file or a member of it, in one collection."""
+
+    file: int
+    path: str
+    root: str
+    member: str
+    origin: str
 
 
 class Held(NamedTuple):
@@ -53,11 +63,13 @@ class IdRegister:
             for item_id, origin, member, *place in rows
         ]
 
-    def former(self, collection: str, digest: str, part: int, origin: str, member: str) -> str | None:
-        """The id that these very bytes had in this very file."""
-        sql = """SELECT id FROM former_ids
-            WHERE digest = ? AND part = ? AND collection = ? AND origin = ? AND member = ?"""
-        return self._database.value(sql, digest, part, collection, origin, member)  # type: ignore[no-any-return]
+    def former(self, collection: str, digest: str, part: int, place: Place) -> str | None:
+        """The id that these very bytes had in this very file, or else at this very path."""
+        theirs = """SELECT id FROM former_ids
+            WHERE digest = ?1 AND part = ?2 AND collection = ?3 AND member = ?4"""
+        sql = f"{theirs} AND origin = ?5 AND origin != '' UNION ALL {theirs} AND path = ?6"
+        where = place.member, place.origin, os.fsencode(place.path)
+        return self._database.value(sql, digest, part, collection, *where)  # type: ignore[no-any-return]
 
     def homeless(self, collection: str, digest: str, part: int) -> Iterator[tuple[str, str]]:
         """A few (id, origin) that these bytes had anywhere, and that no place waits for."""
@@ -79,8 +91,8 @@ class IdRegister:
         """
         self._database.rows(
             f"""INSERT OR REPLACE INTO former_ids
-            SELECT id, collection, digest, items.part, origin, member, file
-            FROM {_LIVE} WHERE file IS NOT NULL AND {condition}""",
+            SELECT id, items.collection, digest, items.part, origin, path, member, file
+            FROM {_LIVE} JOIN files ON files.key = file WHERE {condition}""",
             *parameters,
         )
         if not keep_place:
@@ -89,6 +101,13 @@ class IdRegister:
         if retired:
             self._database.mark_changed()
         return retired
+
+    def remember(self, former_ids: Iterable[tuple[Any, ...]]) -> None:
+        """Another index's former ids, but for those that this one knows."""
+        sql = """INSERT OR IGNORE INTO former_ids SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL
+            WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = ?1)"""
+        for row in former_ids:
+            self._database.rows(sql, *row)
 
     def revive(self, item_id: str) -> None:
         self._database.rows("DELETE FROM former_ids WHERE id = ?", item_id)

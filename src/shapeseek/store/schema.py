@@ -69,8 +69,12 @@ CREATE TABLE adaptations (
 );
 """
 
+DOUBTFUL_IN_FORMAT_1 = """SELECT file FROM failures
+    UNION SELECT file FROM items WHERE format = 'glb' OR member GLOB '* ([2-9]).*'"""
+"""Files to read again. Format 1 stored passing trouble as failures, did not hash the buffers that a GLB
+links to, and could give two members of an archive one name."""
 
-_FORMAT_2 = """
+_FORMAT_2 = f"""
 -- The `stamps.origin_of` the item's file when it was last seen. It tells a rename from a copy.
 ALTER TABLE items ADD COLUMN origin TEXT NOT NULL DEFAULT '';
 
@@ -81,16 +85,16 @@ CREATE TABLE former_ids (
     digest TEXT NOT NULL,
     part INTEGER NOT NULL,
     origin TEXT NOT NULL,
+    path BLOB NOT NULL,
     member TEXT NOT NULL,
     -- Set while the place waits for it, as when its file is broken for a time.
     file INTEGER REFERENCES files ON DELETE SET NULL
 );
 CREATE INDEX former_ids_by_digest ON former_ids (digest, part, collection, origin, member);
+CREATE INDEX former_ids_by_path ON former_ids (path, member, digest);
 CREATE INDEX former_ids_by_file ON former_ids (file, member) WHERE file IS NOT NULL;
 
--- Format 1 also stored passing trouble as failures, and did not hash the buffers that a GLB links to.
-UPDATE files SET stamp = '?' || stamp
-    WHERE key IN (SELECT file FROM failures UNION SELECT file FROM items WHERE format = 'glb');
+UPDATE files SET stamp = '?' || stamp WHERE key IN ({DOUBTFUL_IN_FORMAT_1});
 """
 
 STEPS = (_FORMAT_1, _FORMAT_2)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,22 +11,12 @@ from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
 from shapeseek.store.files import Files
-from shapeseek.store.id_register import IdRegister
+from shapeseek.store.id_register import IdRegister, Place
 from shapeseek.store.names import words_in
 from shapeseek.store.records import Description
 
 _AT_PLACE = "file = ? AND member = ?"
 _LISTED = "IN (SELECT value FROM json_each(?))"
-
-
-class Place(NamedTuple):
-    """A file or a member of it, in one collection."""
-
-    file: int
-    path: str
-    root: str
-    member: str
-    origin: str
 
 
 class Writer:
@@ -45,7 +34,7 @@ class Writer:
     def put_items(
         self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str]
     ) -> None:
-        """Make a place show a stored digest, with these ids for its parts."""
+        """Make a place show a stored digest, with these ids for its parts. A part with none is left out."""
         database, at = self._database, (place.file, place.member)
         # The folders above the source are the same for everything, and say nothing about it.
         name = place.path[len(place.root) :] or os.path.basename(place.path)
@@ -53,7 +42,7 @@ class Writer:
         with database.transaction(write=True):
             database.rows(f"DELETE FROM failures WHERE {_AT_PLACE}", *at)
             sql = "SELECT part, key, json_extract(facts, '$.part_name') FROM contents WHERE digest = ?"
-            parts = database.rows(sql, digest).fetchall()
+            parts = [row for row in database.rows(sql, digest) if row[0] in ids]
             held = dict(database.rows(f"SELECT id, content FROM items WHERE {_AT_PLACE}", *at))
             if held == {ids[part]: content for part, content, _ in parts}:
                 database.rows(f"UPDATE items SET origin = ? WHERE {_AT_PLACE}", place.origin, *at)
@@ -83,12 +72,12 @@ class Writer:
             self.files.doubt(file)
             return self.ids.retire(_AT_PLACE, file, member, keep_place=False)
 
-    def keep_members(self, file: int, members: Sequence[str]) -> int:
-        """Drop what else a file held. Returns the items dropped."""
+    def keep_members(self, file: int, members: Sequence[str], keep_places: bool = False) -> int:
+        """Drop what else a file held, and return how many items. See `IdRegister.retire` for places."""
         others, parameters = f"file = ? AND member NOT {_LISTED}", (file, json.dumps(members))
         with self._database.transaction(write=True):
             self._database.rows(f"DELETE FROM failures WHERE {others}", *parameters)
-            return self.ids.retire(others, *parameters, keep_place=False)
+            return self.ids.retire(others, *parameters, keep_place=keep_places)
 
     def put_vectors(self, collection: str, ids: Sequence[str], sets: Iterable[Array]) -> None:
         """Store ready-made view sets. They replace only ready-made ones of the same collection."""
@@ -129,12 +118,14 @@ class Writer:
             return removed
 
     def prune(self) -> None:
-        """Drop the descriptions that no item uses."""
+        """Drop the descriptions that no item uses. A part that its file may get back is known by its own."""
         with self._database.transaction(write=True):
             self._database.rows(
                 """DELETE FROM contents WHERE key NOT IN (SELECT content FROM items) AND NOT EXISTS (
                 SELECT 1 FROM contents AS sibling JOIN items ON items.content = sibling.key
-                WHERE sibling.digest = contents.digest)"""
+                WHERE sibling.digest = contents.digest) AND NOT EXISTS (
+                SELECT 1 FROM former_ids WHERE former_ids.digest = contents.digest
+                AND former_ids.part = contents.part AND contents.part > 0 AND +file IS NOT NULL)"""
             )
 
     def _put_description(self, digest: str, part: int, description: Description) -> int:
