@@ -175,6 +175,14 @@ def test_an_overwritten_file_that_is_restored_gets_its_own_id_back(tiny, write, 
     assert ids_by_name(tiny) == before
 
 
+def test_parts_follow_a_file_whose_whole_was_removed(tiny, write, files):
+    tiny.add(write("a.3mf", plate(("x", block(2)), ("y", block(3)))))
+    before = [item.id for item in tiny.items()]
+    tiny.remove(before[0])
+    tiny.add((files / "a.3mf").rename(files / "b.3mf"))
+    assert [item.id for item in tiny.items()] == before
+
+
 def test_a_removed_part_gets_its_id_back_after_an_edit(tiny, write):
     tiny.add(write("a.3mf", plate(("x", block(2)), ("y", block(3)))))
     before = ids_by_length(tiny)

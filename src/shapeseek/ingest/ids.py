@@ -76,7 +76,7 @@ class Ids:
         )
         was_edited = here is not None and not has_left and is_same_inode(here.origin, place.origin)
         if wanted:
-            moved = self._take_over(self._departures.with_id(digest, wanted.get(0, "")), digest)
+            moved = self._take_over(self._departures.with_id(digest, wanted[min(wanted)]), digest)
         else:
             moved = self._take_over(self._departures.renamed(digest, place.origin, place.member), digest)
         has_returned = not moved and self._register.former(self._collection, digest, 0, place)
@@ -100,7 +100,7 @@ class Ids:
             file = self._writer.files.key(holder.path, self._collection)
             held = self._register.held_at(file, holder.member) if file else []
             unmoved = holder.id, digest, holder.origin
-            if file and held and (held[0].id, held[0].digest, held[0].origin) == unmoved:
+            if file and any((each.id, each.digest, each.origin) == unmoved for each in held):
                 self._writer.vacate(file, holder.member)
                 self._left_roots.add(holder.root)
                 return _ids_with(held, digest)

@@ -93,7 +93,7 @@ class _FileMerge:
     def _has_followed(self, file: IncomingFile) -> bool:
         """Whether this index has all of a file's models at the place that they moved to."""
         for model in file.models.values():
-            held = self._into.find(model.ids.get(0, ""))
+            held = self._into.find(model.ids[min(model.ids)])
             if not held or held[1].path == file.path or self._into.digest_of(held[0])[0] != model.digest:
                 return False
         return bool(file.models) and self._disk.origin_at(file.path) is None

@@ -31,7 +31,7 @@ class Held(NamedTuple):
 
 
 class Holder(NamedTuple):
-    """A whole item, and where it is."""
+    """A model's first item, which is the whole unless that was removed, and where it is."""
 
     id: str
     origin: str
@@ -55,12 +55,13 @@ class IdRegister:
         return sorted(held, key=lambda each: (each.part > 0, each.content is None, each.part))
 
     def holders(self, collection: str, digest: str) -> list[Holder]:
-        sql = f"""SELECT id, origin, member, path, root, mount FROM {_LIVE} JOIN files ON files.key = file
-            WHERE digest = ? AND contents.part = 0 AND +items.collection = ? ORDER BY path, member"""
+        sql = f"""SELECT min(items.part), id, origin, member, path, root, mount
+            FROM {_LIVE} JOIN files ON files.key = file
+            WHERE digest = ? AND +items.collection = ? GROUP BY path, member ORDER BY path, member"""
         rows = self._database.rows(sql, digest, collection)
         return [
             Holder(item_id, origin, member, *map(os.fsdecode, place))
-            for item_id, origin, member, *place in rows
+            for _, item_id, origin, member, *place in rows
         ]
 
     def former(self, collection: str, digest: str, part: int, place: Place) -> str | None:
