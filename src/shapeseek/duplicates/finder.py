@@ -18,11 +18,12 @@ from shapeseek.geometry.match import Match
 from shapeseek.progress import Progress
 from shapeseek.sources.location import Location
 from shapeseek.store.filter import Filter
-from shapeseek.store.reader import SIGNATURE_TOLERANCE, Reader
+from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
 # A shape is compared with its look-alikes, the nearest first, until this many have failed to match.
-_MOST_MISSES, _MOST_MISSES_OF_EQUAL_SIGNATURE = 4, 40
+_MOST_MISSES, _MOST_MISSES_OF_EQUAL_SIGNATURE = 8, 40
+_EQUAL = 5e-5  # copies agree to about 1e-5
 
 
 class Finder:
@@ -97,7 +98,7 @@ class Finder:
             neighbours.is_free[row], misses = False, 0
             cluster: Cluster = {reference: None}
             for gap, other in neighbours.of(row):
-                if misses >= (_MOST_MISSES_OF_EQUAL_SIGNATURE if gap < SIGNATURE_TOLERANCE else _MOST_MISSES):
+                if misses >= (_MOST_MISSES_OF_EQUAL_SIGNATURE if gap < _EQUAL else _MOST_MISSES):
                     self._given_up.append(reference)
                     break
                 if found := self._match(self._copies[reference][0], self._copies[contents[other]][0]):

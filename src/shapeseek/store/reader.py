@@ -15,7 +15,7 @@ from shapeseek.store.filter import Filter
 from shapeseek.store.records import Description, Failure, Item
 
 # Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
-SIGNATURE_TOLERANCE = 1e-3
+_SIGNATURE_TOLERANCE = 1e-3
 _SIGNATURE_LENGTH = 12
 
 _ITEMS = "items JOIN contents ON contents.key = items.content LEFT JOIN files ON files.key = items.file"
@@ -167,12 +167,12 @@ class Reader:
         lead = float(signature[0])
         rows = self.database.rows(
             "SELECT key, signature FROM contents WHERE signature_lead BETWEEN ? AND ? ORDER BY digest, part",
-            lead - SIGNATURE_TOLERANCE,
-            lead + SIGNATURE_TOLERANCE,
+            lead - _SIGNATURE_TOLERANCE,
+            lead + _SIGNATURE_TOLERANCE,
         ).fetchall()
         others = np.frombuffer(b"".join(blob for _, blob in rows), "<f4").reshape(-1, len(signature))
         gaps = np.linalg.norm(others - signature, axis=1)
-        return [rows[i][0] for i in np.argsort(gaps, kind="stable") if gaps[i] < SIGNATURE_TOLERANCE]
+        return [rows[i][0] for i in np.argsort(gaps, kind="stable") if gaps[i] < _SIGNATURE_TOLERANCE]
 
     def thumbnail(self, content: int) -> bytes | None:
         return self.database.value("SELECT image FROM thumbnails WHERE content = ?", int(content))  # type: ignore[no-any-return]
