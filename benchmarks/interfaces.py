@@ -78,7 +78,7 @@ def features(data, index, client):
 def cells(folder, arguments, *calls):
     cold = arguments and (lambda: shapeseek(*arguments, "--index", folder))
     for call in cold, *calls:
-        slow = call and median_seconds(call, 1) > 1
+        slow = call and median_seconds(call, 1) > 3
         yield f"{1000 * median_seconds(call, 1 if slow else 5):,.1f}" if call else ""
 
 
