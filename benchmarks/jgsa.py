@@ -15,7 +15,7 @@ from shapeseek.arrays import unit
 from shapeseek.rank.base import nearest_rows
 from shapeseek.rank.jgsa import JGSA
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests/support"))
 from plain_jgsa import plain_jgsa
 
 NAMES = {"A": "amazon", "C": "caltech", "D": "dslr", "W": "webcam"}

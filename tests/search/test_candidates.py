@@ -1,8 +1,10 @@
 import shutil
+from functools import partialmethod
 
 import numpy as np
 import pytest
 from synthetic import view_sets
+from usearch.index import Index as Graph
 
 from shapeseek import Index
 from shapeseek.arrays import unit
@@ -17,6 +19,8 @@ def large(index, monkeypatch):
     monkeypatch.setattr(candidates, "GRAPH_FROM", 1000)
     monkeypatch.setattr(candidates, "_MOST_OUTSIDE", 50)
     monkeypatch.setattr(ann, "_ROWS_A_STEP", 10)
+    # Several threads build a different graph each time.
+    monkeypatch.setattr(Graph, "add", partialmethod(Graph.add, threads=1))
     uses, original = [], NeighbourGraph.candidates
     monkeypatch.setattr(
         NeighbourGraph, "candidates", lambda *arguments: uses.append(1) or original(*arguments)
