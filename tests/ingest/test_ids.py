@@ -273,6 +273,27 @@ def test_merging_keeps_each_copy_and_link_of_a_file_on_another_machine(tiny, ind
         assert whole.items() == tiny.items()
 
 
+@pytest.mark.parametrize("to", ["a.stl", "c.stl"])
+def test_merging_a_newer_index_follows_a_rename(tiny, tiny_encoder, write, files, tmp_path, to):
+    write("a.stl", stl(1))
+    write("b.stl", stl(2))
+    tiny.add(files)
+    before = ids_by_name(tiny)
+    (files / "b.stl").replace(files / to)
+    with Index(tmp_path / "newer", encoder=tiny_encoder) as newer:
+        newer.add(files)
+    tiny.merge(newer.folder)
+    assert ids_by_name(tiny) == {"a.stl": before["a.stl"]} | {to: before["b.stl"]}
+
+
+def test_the_last_download_keeps_its_id_when_it_is_unpacked_into_the_library(tiny, write, files):
+    tiny.add(write("downloads/a.zip", zipped({"a.stl": stl(1)})).parent)
+    before = ids_by_name(tiny)
+    (files / "downloads/a.zip").unlink()
+    tiny.add(files / "downloads", write("library/a.stl", stl(1)).parent)
+    assert [item.id for item in tiny.items()] == list(before.values())
+
+
 def test_merging_leaves_a_removed_part_out(tiny, write, tmp_path):
     tiny.add(write("a.3mf", plate(("x", block(1)), ("y", block(2)))))
     tiny.add(write("a.3mf", plate(("y", block(2)), ("z", block(40)))))

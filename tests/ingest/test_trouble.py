@@ -224,10 +224,10 @@ def test_previews_do_not_become_photo_sets_while_the_models_are_away(tiny, write
     assert tiny.items() == before
 
 
-def test_an_item_of_an_empty_source_does_not_move_to_its_copy(tiny, write, files):
+def test_an_item_of_a_missing_source_does_not_move_to_its_copy(tiny, write, files):
     tiny.add(write("drive/a.stl", stl(1)).parent)
     (before,) = tiny.items()
     write("other/copy.stl", stl(1))
-    (files / "drive/a.stl").unlink()
+    (files / "drive").rename(files / "away")
     assert counts(tiny.add(files / "drive", files / "other")) == {"added": 1}
     assert tiny.item(before.id) == before

@@ -26,7 +26,7 @@ class Changes:
     """Unchanged files whose origin was not known, or which their drive now numbers otherwise."""
     deleted: list[KnownFile] = field(default_factory=list)
     out_of_reach: set[str] = field(default_factory=set)
-    """Files and folders whose items are kept, although the scans missed them."""
+    """Files and folders that the scans could not look at."""
 
 
 def state_of(found: Found, up: str, companions: dict[str, str]) -> FileState:
@@ -56,10 +56,10 @@ def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report
     for scan, files in surveys:
         report.unsupported += scan.unsupported
         report.unreachable |= scan.unreachable
+        changes.out_of_reach.update(scan.unreachable)
         changes.deleted += _deleted(
             scan, [file for file in files if file.path not in changes.found], disk, report
         )
-    changes.out_of_reach = set(report.unreachable)
     return changes
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from shapeseek.ingest.changes import Changes
 from shapeseek.paths import upwards
 from shapeseek.sources.disk import Disk
-from shapeseek.store.id_register import Holder, IdRegister
+from shapeseek.store.id_register import Holder, IdRegister, Place
 
 
 class Departures:
@@ -28,9 +28,11 @@ class Departures:
         self.arrivals = changes.arrivals
         self._departed: dict[str, dict[Hashable, list[Holder]]] = {}
 
-    def renamed(self, digest: str, origin: str, member: str) -> Iterator[Holder]:
-        """Those that were read from this very file, under another path."""
-        return self._take(digest, ("origin", origin, member))
+    def renamed(self, digest: str, place: Place) -> Iterator[Holder]:
+        """Those that were read from this very file, under another path. It must be on this machine."""
+        for holder in self._take(digest, ("origin", place.origin, place.member)):
+            if place.path in self._found or self._disk.origin_at(place.path) == place.origin:
+                yield holder
 
     def with_id(self, digest: str, item_id: str) -> Iterator[Holder]:
         return self._take(digest, ("id", item_id))

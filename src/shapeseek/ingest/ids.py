@@ -34,12 +34,13 @@ class Ids:
         self._register, self._departures, self._report = self._writer.ids, departures, report
         self._on_their_way: set[str] = set()
         self._left_roots: set[str] = set()
+        self._merged: set[str] = set()
 
     def put(self, place: Place, kind: str, digest: str, wanted: Mapping[int, str] | None = None) -> None:
         """Make a place show a stored digest, and count the change.
 
         ``wanted`` holds the parts' ids in an index that is being merged. They are kept where they are
-        free. Rules 2, 4 and 6 do not apply then, as that index's files may be on another machine.
+        free. Rules 4 and 6 do not apply then, as that index's files may be on another machine.
         """
         contents = self._reader.contents_with(digest)
         ids, change = self._inherited(place, digest, contents, wanted)
@@ -48,6 +49,7 @@ class Ids:
         taken = set(ids.values())
         ids |= {part: self._new_id(place, part, taken) for part in lacking if part not in ids}
         self._writer.put_items(self._collection, place, kind, digest, ids)
+        self._merged.update(ids.values() if wanted else ())
         change = "moved" if change == "added" and ids.get(0) in self._on_their_way else change
         setattr(self._report, change, getattr(self._report, change) + 1)
 
@@ -75,10 +77,10 @@ class Ids:
             here is not None and here.origin != place.origin and here.origin in self._departures.arrivals
         )
         was_edited = here is not None and not has_left and is_same_inode(here.origin, place.origin)
-        if wanted:
-            moved = self._take_over(self._departures.with_id(digest, wanted[min(wanted)]), digest)
-        else:
-            moved = self._take_over(self._departures.renamed(digest, place.origin, place.member), digest)
+        moved = (
+            self._take_over(self._departures.with_id(digest, wanted[min(wanted)]), digest) if wanted else {}
+        )
+        moved = moved or self._take_over(self._departures.renamed(digest, place), digest)
         has_returned = not moved and self._register.former(self._collection, digest, 0, place)
         if not (moved or has_returned or was_edited or wanted):
             name = os.path.basename(place.member or place.path)
@@ -96,7 +98,7 @@ class Ids:
 
     def _take_over(self, holders: Iterable[Holder], digest: str) -> dict[int, str]:
         """Free the ids of the first of these that is still where it was, and was not found there since."""
-        for holder in holders:
+        for holder in (holder for holder in holders if holder.id not in self._merged):
             file = self._writer.files.key(holder.path, self._collection)
             held = self._register.held_at(file, holder.member) if file else []
             unmoved = holder.id, digest, holder.origin

@@ -91,7 +91,7 @@ CREATE TABLE former_ids (
     file INTEGER REFERENCES files ON DELETE SET NULL
 );
 CREATE INDEX former_ids_by_digest ON former_ids (digest, part, collection, origin, member);
-CREATE INDEX former_ids_by_path ON former_ids (path, member, digest);
+CREATE INDEX former_ids_by_path ON former_ids (path, member, digest, part);
 CREATE INDEX former_ids_by_file ON former_ids (file, member) WHERE file IS NOT NULL;
 
 UPDATE files SET stamp = '?' || stamp WHERE key IN ({DOUBTFUL_IN_FORMAT_1});

@@ -121,11 +121,11 @@ class Writer:
         """Drop the descriptions that no item uses. A part that its file may get back is known by its own."""
         with self._database.transaction(write=True):
             self._database.rows(
-                """DELETE FROM contents WHERE key NOT IN (SELECT content FROM items) AND NOT EXISTS (
+                """DELETE FROM contents WHERE key NOT IN (SELECT content FROM items) AND key NOT IN (
+                SELECT key FROM former_ids JOIN contents USING (digest, part)
+                WHERE part > 0 AND file IS NOT NULL) AND NOT EXISTS (
                 SELECT 1 FROM contents AS sibling JOIN items ON items.content = sibling.key
-                WHERE sibling.digest = contents.digest) AND NOT EXISTS (
-                SELECT 1 FROM former_ids WHERE former_ids.digest = contents.digest
-                AND former_ids.part = contents.part AND contents.part > 0 AND +file IS NOT NULL)"""
+                WHERE sibling.digest = contents.digest)"""
             )
 
     def _put_description(self, digest: str, part: int, description: Description) -> int:
