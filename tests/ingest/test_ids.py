@@ -294,6 +294,18 @@ def test_the_last_download_keeps_its_id_when_it_is_unpacked_into_the_library(tin
     assert [item.id for item in tiny.items()] == list(before.values())
 
 
+def test_merging_an_older_index_brings_no_archive_back_that_was_edited_and_moved(
+    tiny, write, files, tmp_path
+):
+    tiny.add(write("a.zip", zipped({"a.stl": stl(1), "b.stl": stl(2)})))
+    older = shutil.copytree(tiny.folder, tmp_path / "older")
+    tiny.add(write("a.zip", zipped({"b.stl": stl(2)})))
+    tiny.add((files / "a.zip").rename(files / "b.zip"))
+    before = tiny.items()
+    tiny.merge(older)
+    assert tiny.items() == before
+
+
 def test_merging_leaves_a_removed_part_out(tiny, write, tmp_path):
     tiny.add(write("a.3mf", plate(("x", block(1)), ("y", block(2)))))
     tiny.add(write("a.3mf", plate(("y", block(2)), ("z", block(40)))))

@@ -91,9 +91,13 @@ class _FileMerge:
         return any(now.stamp == ours for now in self._disk.rescan(file.path, file.root).found)
 
     def _has_followed(self, file: IncomingFile) -> bool:
-        """Whether this index has all of a file's models at the place that they moved to."""
+        """Whether this index has followed a file to another place, and knows what became of all it held."""
+        has_moved = False
         for model in file.models.values():
-            held = self._into.find(model.ids[min(model.ids)])
-            if not held or held[1].path == file.path or self._into.digest_of(held[0])[0] != model.digest:
+            item_id = model.ids[min(model.ids)]
+            held = self._into.find(item_id)
+            if held and held[1].path != file.path and self._into.digest_of(held[0])[0] == model.digest:
+                has_moved = True
+            elif held or self._writer.ids.is_free(item_id):
                 return False
-        return bool(file.models) and self._disk.origin_at(file.path) is None
+        return has_moved and self._disk.origin_at(file.path) is None
