@@ -117,7 +117,7 @@ def demo(preset: Preset = None, browser: OpenBrowser = False, folder: IndexFolde
 
     # The demo has its own index, so that its shapes never turn up among the user's.
     home = platformdirs.user_data_path("shapeseek") / "demo"
-    if is_on_network(home):
+    if folder is None and is_on_network(home):
         home = Path(tempfile.mkdtemp(prefix="shapeseek-demo-"))
     with Index(folder or home / f"index-{preset or 'default'}", preset=preset) as index:
         shapes = (index.folder if folder else home) / "shapes"

@@ -40,7 +40,7 @@ class Solid:
             spread = (sample(frame.shape, _PROBES)[0] - centre) / radius
             self.probes = np.random.default_rng(0).permutation(np.vstack([self.probes, spread]))
 
-    @property
+    @cached_property
     def whole(self) -> "Solid":
         return Solid(self._shape, self._unit_mm, with_strays=True)
 

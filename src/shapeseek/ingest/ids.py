@@ -71,22 +71,22 @@ class Ids:
         held = self._register.held_at(place.file, place.member)
         here = held[0] if held else None
         if here and here.digest == digest:
-            return _ids_with(held, digest), "added" if here.content is None else "unchanged"
+            return _ids_with(held, digest), "unchanged" if here.has_item else "added"
 
         has_left = (
             here is not None and here.origin != place.origin and here.origin in self._departures.arrivals
         )
         was_edited = here is not None and not has_left and is_same_inode(here.origin, place.origin)
-        moved = (
-            self._take_over(self._departures.with_id(digest, wanted[min(wanted)]), digest) if wanted else {}
-        )
+        moved: dict[int, str] = {}
+        if wanted:
+            moved = self._take_over(self._departures.with_id(digest, wanted[min(wanted)]), digest)
         moved = moved or self._take_over(self._departures.renamed(digest, place), digest)
         has_returned = not moved and self._register.former(self._collection, digest, 0, place)
         if not (moved or has_returned or was_edited or wanted):
             name = os.path.basename(place.member or place.path)
             moved = self._take_over(self._departures.vanished(digest, name), digest)
         if here and not (moved or has_returned or has_left):
-            return self._after_edit(held, digest, contents), "added" if here.content is None else "updated"
+            return self._after_edit(held, digest, contents), "updated" if here.has_item else "added"
 
         if here:
             removed = self._writer.vacate(place.file, place.member)
@@ -124,11 +124,7 @@ class Ids:
         if own := self._register.former(self._collection, digest, part, place):
             return own
         if wanted is not None:
-            return (
-                wanted[part]
-                if part in wanted and self._register.is_free(wanted[part], digest, part)
-                else None
-            )
+            return wanted[part] if self._register.is_free(wanted[part], digest, part) else None
         homeless = self._register.homeless(self._collection, digest, part)
         return next(
             (item_id for item_id, origin in homeless if origin not in self._departures.arrivals), None

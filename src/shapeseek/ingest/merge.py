@@ -9,6 +9,7 @@ from shapeseek.ingest.ids import Ids
 from shapeseek.ingest.report import Report
 from shapeseek.sources.disk import Disk
 from shapeseek.stamps import changed_at
+from shapeseek.store.files import KnownFile
 from shapeseek.store.id_register import Place
 from shapeseek.store.incoming import Incoming, IncomingFile
 from shapeseek.store.reader import Reader
@@ -50,54 +51,58 @@ class _FileMerge:
     def __init__(self, into: Reader, other: Reader, collection: str) -> None:
         self._into, self._other, self._collection = into, other, collection
         self._writer, self._incoming, self._disk = Writer(into.database), Incoming(other.database), Disk()
-        arrivals = {
-            origin
-            for path, origin in self._incoming.origins(collection)
-            if not self._writer.files.has_origin(path, collection, origin)
-        }
+        arrivals = self._arrivals() if into.has_collection(collection) else set()
         departures = Departures(self._writer.ids, collection, self._disk, Changes(arrivals=arrivals))
         self._ids = Ids(into, collection, departures, Report())
 
     def run(self) -> None:
         for file in self._incoming.files(self._collection):
-            if not (self._has_later_version(file) or self._has_followed(file)):
+            if not (self._has_later_version(file.known) or self._has_followed(file)):
                 self._take(file)
         self._ids.forget_emptied_files(self._disk)
 
+    def _arrivals(self) -> set[str]:
+        """The origins that the other index has at a path where this one does not."""
+        return {
+            origin
+            for path, origin in self._incoming.origins(self._collection)
+            if not self._writer.files.has_origin(path, self._collection, origin)
+        }
+
     def _take(self, file: IncomingFile) -> None:
-        writer = self._writer
-        key = writer.files.open(self._collection, file.path, file.root, file.mount, file.state.up)
+        writer, known = self._writer, file.known
+        key = writer.files.open(self._collection, known.path, known.root, known.mount, known.state.up)
         for member, model in file.models.items():
             if self._into.content_of(model.digest) is None:
                 contents = self._other.contents_with(model.digest).values()
                 writer.put_descriptions(model.digest, list(map(self._other.description, contents)))
-            place = Place(key, file.path, file.root, member, model.origin)
+            place = Place(key, known.path, known.root, member, model.origin)
             self._ids.put(place, model.kind, model.digest, model.ids)
         for member, cause in file.failures.items():
             writer.put_failure(key, member, cause)
-        if file.state.is_complete:
+        if known.state.is_complete:
             writer.keep_members(key, [*file.models, *file.failures])
-        writer.files.close(key, file.state, file.companions, file.unsupported)
+        writer.files.close(key, known.state, known.companions, known.unsupported)
         if file.is_doubtful:
             writer.files.doubt(key)
 
-    def _has_later_version(self, file: IncomingFile) -> bool:
+    def _has_later_version(self, known: KnownFile) -> bool:
         """A photo set's stamp holds no time. Ours is then the later if it is the one on disk."""
-        ours, theirs = self._writer.files.state(file.path, self._collection).stamp, file.state.stamp
+        ours, theirs = self._writer.files.state(known.path, self._collection).stamp, known.state.stamp
         if not ours or ours == theirs:
             return False
         if changed_at(ours) != changed_at(theirs):
             return changed_at(ours) > changed_at(theirs)
-        return any(now.stamp == ours for now in self._disk.rescan(file.path, file.root).found)
+        return any(now.stamp == ours for now in self._disk.rescan(known.path, known.root).found)
 
     def _has_followed(self, file: IncomingFile) -> bool:
         """Whether this index has followed a file to another place, and knows what became of all it held."""
-        has_moved = False
+        known, has_moved = file.known, False
         for model in file.models.values():
             item_id = model.ids[min(model.ids)]
             held = self._into.find(item_id)
-            if held and held[1].path != file.path and self._into.digest_of(held[0])[0] == model.digest:
+            if held and held[1].path != known.path and self._into.digest_of(held[0])[0] == model.digest:
                 has_moved = True
             elif held or self._writer.ids.is_free(item_id):
                 return False
-        return has_moved and self._disk.origin_at(file.path) is None
+        return has_moved and self._disk.origin_at(known.path) is None

@@ -51,7 +51,7 @@ class KnownFile(NamedTuple):
 
 
 class Files:
-    """For the writer. A deleted file's key is used again, so keep none beyond a transaction."""
+    """For a writer or a merge. A deleted file's key is used again, so keep none beyond a transaction."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -63,6 +63,10 @@ class Files:
 
     def failed(self, collection: str) -> list[KnownFile]:
         return self._known("key IN (SELECT file FROM failures) AND collection = ?", collection)
+
+    def all_in(self, collection: str, origin: str) -> list[KnownFile]:
+        """``origin`` is the SQL for an item's origin, as format 1 lacks that column."""
+        return self._known("collection = ?", collection, origin=origin)
 
     def failed_collections(self) -> list[str]:
         sql = "SELECT DISTINCT collection FROM files WHERE key IN (SELECT file FROM failures)"
@@ -109,10 +113,11 @@ class Files:
     def set_origin(self, path: str, collection: str, origin: str) -> None:
         self._database.rows("UPDATE items SET origin = ? WHERE file = ?", origin, self.key(path, collection))
 
-    def _known(self, condition: str, *parameters: Any) -> list[KnownFile]:
+    def _known(self, condition: str, *parameters: Any, origin: str = "origin") -> list[KnownFile]:
         sql = f"""SELECT path, root, mount, stamp, companions, unsupported,
             (SELECT count(*) FROM items WHERE file = files.key AND part = 0),
-            (SELECT iif(min(origin) = max(origin), min(origin), NULL) FROM items WHERE file = files.key),
+            (SELECT iif(min({origin}) = max({origin}), min({origin}), NULL)
+                FROM items WHERE file = files.key),
             EXISTS (SELECT 1 FROM failures WHERE file = files.key) FROM files WHERE {condition}"""
         decode = os.fsdecode
         return [

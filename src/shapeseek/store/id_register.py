@@ -26,8 +26,8 @@ class Held(NamedTuple):
     part: int
     digest: str
     origin: str
-    content: int | None
-    """None if its item has gone, and the place waits for it."""
+    has_item: bool
+    """False if its item has gone, and the place waits for it."""
 
 
 class Holder(NamedTuple):
@@ -49,10 +49,10 @@ class IdRegister:
 
     def held_at(self, file: int, member: str) -> list[Held]:
         """The whole first."""
-        sql = f"""SELECT id, items.part, digest, origin, content FROM {_LIVE} WHERE file = ?1 AND member = ?2
-            UNION ALL SELECT id, part, digest, origin, NULL FROM former_ids WHERE file = ?1 AND member = ?2"""
+        sql = f"""SELECT id, items.part, digest, origin, 1 FROM {_LIVE} WHERE file = ?1 AND member = ?2
+            UNION ALL SELECT id, part, digest, origin, 0 FROM former_ids WHERE file = ?1 AND member = ?2"""
         held = map(Held._make, self._database.rows(sql, file, member))
-        return sorted(held, key=lambda each: (each.part > 0, each.content is None, each.part))
+        return sorted(held, key=lambda each: (each.part > 0, not each.has_item, each.part))
 
     def holders(self, collection: str, digest: str) -> list[Holder]:
         sql = f"""SELECT min(items.part), id, origin, member, path, root, mount

@@ -1,12 +1,11 @@
 """Reading all that an index knows of its files and ids, to merge it into another. It may be of any format."""
 
-import json
 import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shapeseek.store.database import Database
-from shapeseek.store.files import FileState
+from shapeseek.store.files import Files, KnownFile
 from shapeseek.store.schema import DOUBTFUL_IN_FORMAT_1
 
 
@@ -19,12 +18,7 @@ class IncomingModel(NamedTuple):
 
 
 class IncomingFile(NamedTuple):
-    path: str
-    root: str
-    mount: str
-    state: FileState
-    companions: list[str]
-    unsupported: dict[str, int]
+    known: KnownFile
     models: dict[str, IncomingModel]
     """By member."""
     failures: dict[str, str]
@@ -49,22 +43,13 @@ class Incoming:
         return dict(self._database.rows(sql, collection))
 
     def files(self, collection: str) -> Iterator[IncomingFile]:
-        is_doubtful = f"key IN ({DOUBTFUL_IN_FORMAT_1})" if self._is_format_1 else "0"
-        sql = f"""SELECT key, path, root, mount, stamp, companions, unsupported, {is_doubtful}
-            FROM files WHERE collection = ?"""
-        for row in self._database.rows(sql, collection):
-            key, path, root, mount, stamp, companions, unsupported, doubt = row
-            yield IncomingFile(
-                os.fsdecode(path),
-                os.fsdecode(root),
-                os.fsdecode(mount),
-                FileState.parse(stamp),
-                json.loads(companions),
-                json.loads(unsupported),
-                self._models(key),
-                dict(self._database.rows("SELECT member, cause FROM failures WHERE file = ?", key)),
-                bool(doubt),
-            )
+        files = Files(self._database)
+        doubtful = {key for (key,) in self._database.rows(DOUBTFUL_IN_FORMAT_1)} if self._is_format_1 else ()
+        for known in files.all_in(collection, self._origin):
+            key = files.key(known.path, collection)
+            assert key is not None
+            failures = dict(self._database.rows("SELECT member, cause FROM failures WHERE file = ?", key))
+            yield IncomingFile(known, self._models(key), failures, key in doubtful)
 
     def origins(self, collection: str) -> set[tuple[str, str]]:
         """Each known (path, origin)."""
