@@ -3,12 +3,9 @@
 uv run python benchmarks/growth.py [archives|sources|links|look_alikes|download]...
 """
 
-import socket
 import sys
 import tarfile
 import tempfile
-import time
-import urllib.request
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +13,7 @@ import numpy as np
 import psutil
 import py7zr
 import trimesh
-from measure import SHAPESEEK, median_seconds, random_turn
+from measure import median_seconds, random_turn, server
 
 from shapeseek import Index
 from shapeseek.demo.solids import stl_bytes
@@ -100,17 +97,12 @@ def download(work):
     with Index(work / "index", preset="fast") as index:
         index.add(work / "large.stl")
         item = index.items()[0]
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
-    with psutil.Popen([SHAPESEEK, "serve", "--index", work / "index", "--port", str(port)]) as server:
-        try:
-            time.sleep(10)  # it starts, and warms up
-            idle, peak, size = server.memory_info().rss, 0, 0
-            with urllib.request.urlopen(f"http://127.0.0.1:{port}/api/originals/{item.id}") as response:
-                while chunk := response.read(2**22):
-                    peak, size = max(peak, server.memory_info().rss), size + len(chunk)
-        finally:
-            server.terminate()
+    with server(work / "index") as (client, process):
+        memory = psutil.Process(process.pid).memory_info
+        idle, peak, size = memory().rss, 0, 0
+        with client.stream("GET", f"originals/{item.id}") as response:
+            for chunk in response.raise_for_status().iter_bytes(2**22):
+                peak, size = max(peak, memory().rss), size + len(chunk)
     print(f"a download of {size / 1e6:.0f} MB adds {(peak - idle) / 1e6:.0f} MB to the server's memory")
 
 

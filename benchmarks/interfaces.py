@@ -6,7 +6,6 @@ The small index is psb-train. The large one adds blends of its vectors, up to 10
 twenty clients use the server on loopback for a minute while more models are indexed.
 """
 
-import contextlib
 import shutil
 import subprocess
 import sys
@@ -17,24 +16,9 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from measure import SHAPESEEK, median_seconds, shapeseek
+from measure import SHAPESEEK, median_seconds, server, shapeseek
 
 from shapeseek import Index
-
-
-@contextlib.contextmanager
-def server(folder):
-    with subprocess.Popen(
-        [SHAPESEEK, "serve", "--port", "0", "--index", folder], stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            with httpx.Client(
-                base_url=process.stdout.readline().split()[2] + "api", timeout=120, trust_env=False
-            ) as client:
-                time.sleep(5)  # the server loads its networks in the background
-                yield client
-        finally:
-            process.terminate()
 
 
 def features(data, index, client):
@@ -124,7 +108,7 @@ def main(data, work):
         for size in len(real), 10_000:
             pairs = random.integers(len(real), size=(2, size - len(real)))
             index.add_vectors(range(size - len(real)), 0.7 * real[pairs[0]] + 0.3 * real[pairs[1]])
-            with server(index.folder) as client:
+            with server(index.folder) as (client, _):
                 for name, calls in features(data, index, client).items():
                     table.setdefault(name, []).extend(cells(index.folder, *calls))
                 if size > len(real):

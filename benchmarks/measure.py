@@ -1,5 +1,6 @@
-"""What the benchmarks share: timing a whole process, and making posed copies."""
+"""What the benchmarks share: timing a whole process, running a server, and making posed copies."""
 
+import contextlib
 import json
 import os
 import statistics
@@ -9,6 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -54,6 +56,22 @@ def run(*command, memory=False):
 
 def shapeseek(*arguments, **options):
     return run(SHAPESEEK, *arguments, **options)
+
+
+@contextlib.contextmanager
+def server(folder):
+    """A client of the API, and the server's process."""
+    with subprocess.Popen(
+        [SHAPESEEK, "serve", "--port", "0", "--index", folder], stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            with httpx.Client(
+                base_url=process.stdout.readline().split()[2] + "api", timeout=120, trust_env=False
+            ) as client:
+                time.sleep(5)  # the server loads its networks in the background
+                yield client, process
+        finally:
+            process.terminate()
 
 
 def median_seconds(function, repeats=5):

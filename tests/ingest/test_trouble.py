@@ -4,20 +4,17 @@ import contextlib
 import os
 import shutil
 import sqlite3
-import sys
 import threading
 
 import pytest
 import trimesh
 from comparing import counts
-from limits import obey_permissions
+from limits import needs_permissions, obey_permissions
 from meshes import stl
 from packing import tarred, zipped
 from PIL import Image
 
 from shapeseek import Index
-
-needs_permissions = pytest.mark.skipif(sys.platform != "linux", reason="it takes root's rights away")
 
 
 def lengths(index):

@@ -2,7 +2,6 @@ import gc
 import os
 import shutil
 import sqlite3
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -11,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
-from limits import files_up_to, obey_permissions
+from limits import files_up_to, needs_permissions, obey_permissions
 from meshes import stl
 
 from shapeseek import Index, StoreError
@@ -36,7 +35,7 @@ def test_a_newer_format_is_refused_with_advice(index):
         Index(index.folder)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it takes root's rights away")
+@needs_permissions
 @pytest.mark.parametrize("left_by", ["a clean end", "a kill", "a kill, and a copy without the shared memory"])
 def test_a_read_only_index_can_be_searched_and_merged(cli, index, tmp_path, left_by):
     index.add_vectors(range(30), np.random.default_rng(0).normal(size=(30, 8)))

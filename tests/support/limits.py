@@ -3,8 +3,12 @@
 import ctypes
 import os
 import resource
+import sys
+
+import pytest
 
 _PR_CAPBSET_DROP, _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 24, 1, 2
+needs_permissions = pytest.mark.skipif(sys.platform != "linux", reason="it takes root's rights away")
 
 
 def obey_permissions():
