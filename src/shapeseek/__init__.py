@@ -14,6 +14,7 @@ from shapeseek.errors import (
 )
 
 if TYPE_CHECKING:
+    from shapeseek.geometry.comparison import Comparison
     from shapeseek.index import Index
     from shapeseek.ingest.report import Report
     from shapeseek.search.hits import Hit
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Comparison",
     "EncoderError",
     "FileError",
     "Hit",
@@ -35,7 +37,13 @@ __all__ = [
 ]
 
 # Loaded on first use, so that `shapeseek --help` does not wait for NumPy.
-_HOMES = {"Index": "index", "Hit": "search.hits", "Item": "store.records", "Report": "ingest.report"}
+_HOMES = {
+    "Comparison": "geometry.comparison",
+    "Index": "index",
+    "Hit": "search.hits",
+    "Item": "store.records",
+    "Report": "ingest.report",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -19,12 +19,16 @@ from shapeseek.describe.originals import Original
 from shapeseek.describe.setup import Setup
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ShapeseekError, UsageError
+from shapeseek.geometry.comparison import Comparison
 from shapeseek.ingest.ingester import Ingester
 from shapeseek.ingest.report import Report
 from shapeseek.labels.matching import AnyLabels
 from shapeseek.paths import PathLike
 from shapeseek.progress import Progress, no_progress
+from shapeseek.relations.comparing import Comparing
+from shapeseek.relations.judge import Judge
 from shapeseek.search.adapting import Adaptation, adapt
+from shapeseek.search.finder import HitFinder
 from shapeseek.search.hits import Hits
 from shapeseek.search.map import map_of
 from shapeseek.search.methods import new_ranker
@@ -33,6 +37,7 @@ from shapeseek.search.rankers import Rankers
 from shapeseek.search.searcher import Searcher
 from shapeseek.status import Status
 from shapeseek.store.adaptations import Adaptations
+from shapeseek.store.answers import Answers
 from shapeseek.store.database import Database
 from shapeseek.store.export import export
 from shapeseek.store.filter import Filter
@@ -76,10 +81,13 @@ class Index:
         self._rankers = Rankers(self._reader, self._setup.describer)
         self._searcher = Searcher(self._reader, self._rankers)
         self._queries = QueryReader(self._reader, self._setup.describer)
+        self._judge = Judge(Answers(self._database), lambda: self._setup.describer().unpacker)
+        self._finder = HitFinder(self._reader, self._searcher, self._judge, self._setup.describer)
 
     def close(self) -> None:
         """Stop the worker processes and let go of the files. The index reopens on its next use."""
         self._setup.close()
+        self._judge.answers.close()
         self._database.close()
 
     def __len__(self) -> int:
@@ -183,6 +191,7 @@ class Index:
         like: Sequence[str] = (),
         unlike: Sequence[str] = (),
         side: str | None = None,
+        partial: bool = False,
         **filters: Any,
     ) -> Hits:
         """The k items most like a path, an id, a mesh, pictures, a vector or ``text``, best first.
@@ -191,7 +200,8 @@ class Index:
         example, ``text`` refines the search, as do the ids in ``like`` and ``unlike``. ``sketch``
         overrides the guess whether pictures are line drawings. ``side`` says which collection an
         outside query belongs to, so that `adapt` applies to it. ``filters`` are the fields of `Filter`,
-        such as ``folder``, ``formats``, and ``min_size`` and ``max_size`` in millimetres.
+        such as ``folder`` and ``formats``, and in millimetres ``size`` and ``holes``, which need no query.
+        With ``partial``, the query is a piece, and the hits are the models that hold it.
         """
         if k < 1:
             raise UsageError("k must be at least 1.")
@@ -200,14 +210,25 @@ class Index:
             where = self._filter(collection, **filters)
             if self._reader.is_empty():
                 return Hits([], self._reader.thumbnail_of)
-            asked = self._queries.refine(self._queries.read(query, sketch), text, like, unlike, side)
-            hits = self._searcher.hits(asked, k, where, method)
-            return Hits(hits, self._reader.thumbnail_of, asked.thumbnail)
+            query, text, where = self._finder.with_typed_size(query, text, where)
+            asked = self._queries.read(query, sketch, looks=not partial)
+            if partial and (text or like or unlike):
+                raise UsageError("A search for a piece takes no words, and no liked or disliked items.")
+            asked = self._queries.refine(asked, text, like, unlike, side)
+            return self._finder.hits(asked, k, where, method, partial)
+
+    def compare(self, first: Any, second: Any, picture: PathLike | None = None) -> Comparison:
+        """How two models relate, each given as a path, an id or a mesh. They may be only partly alike.
+
+        ``picture`` names a PNG file to draw them in, with added and removed material in colour.
+        """
+        with self._database.transaction():
+            return Comparing(self._reader, self._setup.describer, self._judge).compare(first, second, picture)
 
     def prepare(self, query: Any, sketch: bool | None = None) -> Query:
         """Read and encode a query once, to pass to `search` many times."""
         with self._database.transaction():
-            return self._queries.read(query, sketch)
+            return self._queries.held(self._queries.read(query, sketch))
 
     def warm_up(self) -> None:
         """Load now what the first searches would wait for. Any error is left for them to report."""
@@ -217,21 +238,29 @@ class Index:
                 self._setup.describer().warm_up()
 
     def duplicates(
-        self, collection: str | None = None, against: str | None = None, *, progress: Progress | None = None
+        self,
+        collection: str | None = None,
+        against: str | None = None,
+        *,
+        kinds: str | Iterable[str] = (),
+        rehash: bool = False,
+        progress: Progress | None = None,
     ) -> "Duplicates":
         """Groups of items that are the same shape, verified by aligning their geometry.
 
-        With ``against``, only groups that span it and ``collection``.
+        With ``against``, only groups that span it and ``collection``; its own files are never spare.
+        ``kinds`` limits the relations. ``rehash`` reads files again even if their dates have not changed.
         """
         from shapeseek.duplicates.finder import Finder
+        from shapeseek.duplicates.groups import checked_kinds
 
         if against is not None and collection in {None, against}:
             raise UsageError("To compare two collections, name a different one as the collection.")
+        wanted, collections = checked_kinds(kinds), [collection, against] if against else [collection]
         with self._database.transaction():
             self._reader.require_collections(collection, against)
-            return Finder(self._reader, [collection, against] if against else [collection]).find(
-                progress or no_progress
-            )
+            finder = Finder(self._reader, self._judge.answers, collections, rehash)
+            return finder.find(wanted, progress or no_progress)
 
     def map(self, collection: str | None = None) -> list[tuple[Item, int, int]]:
         """(item, column, row) on a grid where similar items are near. A large collection is sampled."""
@@ -261,6 +290,7 @@ class Index:
                 self._reader.formats(),
                 self._reader.failures(),
                 list(Adaptations(self._database).pairs()),
+                self._reader.geometry.unmeasured(),
             )
 
     def progress(self) -> tuple[int, int] | None:
@@ -294,7 +324,7 @@ class Index:
         item = self.item(item_id)
         pose, describer = item.pose or tuple(np.eye(3).flat), self._setup.describer()
         with describer.unpacker.opened(Locator(self._reader).locate(item)) as location:
-            return describer.workers.call(turntable, location, pose, elevation)
+            return describer.workers.call(turntable, location, pose, elevation, describer.recipe)
 
     def open_original(self, item_id: str) -> Original:
         """An item's file, from inside its archive if need be, to read a chunk at a time."""

@@ -16,3 +16,5 @@ class Status:
     failures: list[Failure]
     adaptations: list[tuple[str, str]]
     """(source, target) pairs."""
+    unmeasured: int = 0
+    """Items that have looks but no geometry yet, as an earlier version indexed them."""

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shapeseek.cli import duplicates, evaluating, indexing, learning, reproducing, searching
+from shapeseek.cli import comparing, duplicates, evaluating, indexing, learning, reproducing, searching
 from shapeseek.cli.logs import FAULT_ADVICE, log, start_log, with_verbose
 from shapeseek.cli.output import say
 from shapeseek.errors import InternalError, ShapeseekError
@@ -23,6 +23,7 @@ for command in (
     indexing.index,
     searching.search,
     searching.serve,
+    comparing.compare,
     duplicates.duplicates,
     indexing.status,
     indexing.remove,

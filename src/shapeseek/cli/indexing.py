@@ -91,6 +91,7 @@ def index(
 
 def summary(report: "Report", items: int) -> str:
     counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
+    counts["newly measured"] = report.measured
     counts["failed"] = len(report.failed)
     counts["out of reach"] = len(report.unreachable)
     counts["not indexed through a fault"] = len(report.faults)
@@ -99,6 +100,10 @@ def summary(report: "Report", items: int) -> str:
         or "No models or photos found"
     )
     return f"{changes} in {report.seconds:.1f} s. The index holds {items:,} items."
+
+
+def unmeasured_note(count: int) -> str:
+    return f"{count:,} items have no geometry yet, so no holes and no pieces. Index their sources again."
 
 
 def _warn(report: "Report") -> None:
@@ -134,6 +139,8 @@ def status(as_json: Json = False, folder: IndexFolder = None) -> None:
     print(f"Items: {state.items:,}")
     for name, count in state.collections.items():
         print(f"  {name}: {count:,}")
+    if state.unmeasured:
+        print(unmeasured_note(state.unmeasured))
     for source, target in state.adaptations:
         print(f"Adapted: {target} to {source}")
     print(f"Failures: {len(state.failures):,}")

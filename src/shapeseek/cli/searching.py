@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from shapeseek.cli.indexing import summary
+from shapeseek.cli.indexing import summary, unmeasured_note
 from shapeseek.cli.options import IndexFolder, Json, Preset, existing_index, with_filters
 from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
 from shapeseek.store.drives import is_on_network
@@ -30,6 +30,9 @@ def search(
     text: Annotated[
         str | None, Option(metavar="WORDS", help="Search by words, or refine a query with them.")
     ] = None,
+    partial: Annotated[
+        bool, Option("--partial", help="The query is a piece or a scan: find the models that hold it.")
+    ] = False,
     k: Annotated[int, Option("-k", min=1, metavar="N", help="How many results.")] = 10,
     method: Annotated[str, Option(metavar="NAME", help="How to rank.")] = "default",
     side: Annotated[
@@ -60,12 +63,20 @@ def search(
             like=like or (),
             unlike=unlike or (),
             side=side,
+            partial=partial,
             **filters,
         )
         if sheet:
             hits.save_sheet(sheet)
-    if hits and hits[0].weak:
+    if partial and (not hits or hits[0].weak):
+        say("No model holds this piece at its true size." + " These are only the nearest." * bool(hits))
+    elif hits and hits[0].weak:
         say("Nothing is a good match; these are only the nearest.")
+    if hits.unmeasured:
+        say(unmeasured_note(hits.unmeasured))
+    for hit in hits:
+        if hit.unverified:
+            say(f"Not verified: {hit.title}: {hit.unverified}")
     if as_json:
         print_json([asdict(hit) for hit in hits])
     else:
@@ -138,8 +149,14 @@ def _print_hits(hits: "list[Hit]") -> None:
     if not hits:
         say("No items to show.")
         return
-    rows = [
-        (place, hit.score, hit.id, hit.size_text, hit.title if hit.path else "")
-        for place, hit in enumerate(hits, 1)
-    ]
-    print_table(["#", "score", "id", "size", "path"], rows)
+    columns: dict[str, list[Any]] = {
+        "#": list(range(1, len(hits) + 1)),
+        "score": [hit.score for hit in hits],
+        "id": [hit.id for hit in hits],
+        "size": [hit.size_text for hit in hits],
+        "relation": [hit.verdict for hit in hits],
+        "path": [hit.title if hit.path else "" for hit in hits],
+    }
+    if not any(columns["relation"]):
+        del columns["relation"]
+    print_table(list(columns), list(zip(*columns.values(), strict=True)))

@@ -5,12 +5,12 @@ The parent imports this module only to name them. So whatever needs Numba or Pil
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.describe.loading import load_model, load_shape
+from shapeseek.describe.loading import in_millimetres, load_model, load_shape
 from shapeseek.encode.encoders import Encode
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError
@@ -19,22 +19,36 @@ from shapeseek.sources.location import Location
 from shapeseek.store.records import Description
 
 
-def describe(location: Location, recipe: Recipe, with_parts: bool, encode: Encode) -> list[Description]:
+class Wanted(NamedTuple):
+    """How much of a file to describe. Geometry is always measured, as it costs little."""
+
+    parts: bool = True
+    has_looks: frozenset[int] = frozenset()
+    """The numbers of the parts whose looks are not needed; 0 is the whole."""
+
+
+def describe(location: Location, recipe: Recipe, wanted: Wanted, encode: Encode) -> list[Description]:
     """The description of the whole file, then one for each of its distinct parts."""
     if location.pictures:
         from shapeseek.describe.photos import describe_photo_set
 
         return [describe_photo_set(location, recipe, encode)]
-    from shapeseek.describe.looks import describe_shape
+    model = load_model(location, recipe.colour, wanted.parts)
 
-    model = load_model(location, recipe.colour)
-    descriptions = [describe_shape(model.shape, recipe, encode, location.up, model.unit_mm)]
-    for piece in model.parts if with_parts else ():
+    def described(shape: Shape, number: int) -> Description:
+        looks = None if number in wanted.has_looks else encode
+        return describe_both(shape, recipe, looks, location.up, model.unit_mm)
+
+    descriptions = [described(model.shape, 0)]
+    for number, piece in enumerate(model.parts, start=1):
         try:
-            part = describe_shape(piece.shape, recipe, encode, location.up, model.unit_mm)
+            part = described(piece.shape, number)
         except ReadError:  # it keeps its number, and the whole's vectors, so that later parts keep theirs
-            part = replace(
-                descriptions[0], signature=None, facts={"notes": ["this part cannot be drawn alone"]}
+            whole = descriptions[0]
+            if not len(whole.views):
+                whole = describe_both(model.shape, recipe, encode, location.up, model.unit_mm)
+            part = Description(
+                whole.views, None, whole.thumbnail, {"notes": ["this part cannot be drawn alone"]}
             )
         descriptions.append(
             replace(part, facts=part.facts | {"part_name": piece.name, "count": len(piece.places)})
@@ -42,12 +56,22 @@ def describe(location: Location, recipe: Recipe, with_parts: bool, encode: Encod
     return descriptions
 
 
+def describe_both(
+    shape: Shape, recipe: Recipe, encode: Encode | None, up: str = "auto", unit_mm: float | None = None
+) -> Description:
+    """A shape's geometry, and with an encoder its looks too."""
+    from shapeseek.describe.looks import describe_shape
+    from shapeseek.geometry.measuring import measure
+    from shapeseek.geometry.solid import Solid
+
+    looks = describe_shape(shape, recipe, encode, up, unit_mm) if encode else Description(np.empty(0))
+    return replace(looks, geometry=measure(Solid(in_millimetres(shape, unit_mm))))
+
+
 def rehearse(recipe: Recipe, encode: Encode) -> None:
     """Describe a tetrahedron, so that a worker has loaded its compiled loops before anyone waits."""
-    from shapeseek.describe.looks import describe_shape
-
     faces = np.array([[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]], np.int32)
-    describe_shape(Shape(np.eye(4, 3), faces), recipe, encode)
+    describe_both(Shape(np.eye(4, 3), faces), recipe, encode)
 
 
 def draw(location: Location, cameras: str, size: int) -> Array:
@@ -72,9 +96,10 @@ def describe_upright(
     return describe(standing(subject, pose) if isinstance(subject, Shape) else subject)
 
 
-def turntable(location: Location, pose: tuple[float, ...], elevation: float) -> bytes:
+def turntable(location: Location, pose: tuple[float, ...], elevation: float, recipe: Recipe) -> bytes:
+    """Colour tells parts apart, and so decides their numbers. A part is read as it was indexed."""
     from shapeseek.describe.turntable import of_photos, of_shape
 
     if location.pictures:
         return of_photos(location.pictures)
-    return of_shape(load_shape(location, colour=True), pose, elevation)
+    return of_shape(load_shape(location, colour=recipe.colour or not location.part), pose, elevation)

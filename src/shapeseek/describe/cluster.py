@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from shapeseek.describe.channels import Wanted
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.loading import Fingerprint
 from shapeseek.encode.recipes import Recipe
@@ -42,20 +43,18 @@ class ClusterDescriber(Describer):
     def fingerprint(self, location: Location) -> Fingerprint:
         return self._remotely("fingerprint", location)  # type: ignore[no-any-return]
 
-    def describe(self, location: Location) -> list[Description]:
-        return self._remotely("describe", location)  # type: ignore[no-any-return]
+    def describe(self, location: Location, wanted: Wanted) -> list[Description]:
+        return self._remotely("describe", location, wanted)  # type: ignore[no-any-return]
 
     def close(self) -> None:
         self._client.close()
         super().close()
 
-    def _remotely(self, step: str, location: Location) -> Any:
+    def _remotely(self, step: str, location: Location, *more: Any) -> Any:
         """Dask gives a dead worker's tasks to another."""
         from distributed import KilledWorker
 
-        task = _Task(
-            (self.recipe, self._own_file, self._device), step, location, os.path.exists(location.path)
-        )
+        task = _Task((self.recipe, self._own_file, self._device), step, location, more)
         try:
             return self._client.submit(task, pure=False).result()
         except KilledWorker as error:
@@ -65,8 +64,11 @@ class ClusterDescriber(Describer):
 class _Task:
     """A plain object, as Dask would take dataclasses among a task's arguments apart."""
 
-    def __init__(self, setup: tuple[Recipe, Path, str], step: str, location: Location, exists: bool) -> None:
-        self._setup, self._step, self._location, self._exists = setup, step, location, exists
+    def __init__(
+        self, setup: tuple[Recipe, Path, str], step: str, location: Location, more: tuple[Any, ...]
+    ) -> None:
+        self._setup, self._step, self._location, self._more = setup, step, location, more
+        self._exists = os.path.exists(location.path)
 
     def __call__(self) -> Any:
         location = self._location
@@ -80,4 +82,4 @@ class _Task:
         with _starting:
             if self._setup not in _on_this_worker:
                 _on_this_worker[self._setup] = Describer(*self._setup)
-        return getattr(_on_this_worker[self._setup], self._step)(location)
+        return getattr(_on_this_worker[self._setup], self._step)(location, *self._more)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.describe.channels import describe, rehearse
+from shapeseek.describe.channels import Wanted, describe, rehearse
 from shapeseek.describe.loading import Fingerprint, fingerprint, is_parsed_for_hashing
 from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import ReaderDied, Workers, usable_cores
@@ -86,27 +86,29 @@ class Describer:
                     raise
                 raise Unreachable(f"fetching its bytes failed: {error}") from error  # as on a stalled share
 
-    def describe(self, location: Location) -> list[Description]:
+    def describe(self, location: Location, wanted: Wanted) -> list[Description]:
         """Describe a file and its parts, on one core."""
         with self.unpacker.opened(location) as ready:
-            return self._describe(ready, True, self.encode)
+            return self._describe(ready, wanted, self.encode)
 
-    def describe_query(self, location: Location) -> Description:
+    def describe_query(self, location: Location, looks: bool = True) -> Description:
         """Describe a whole file as soon as possible."""
+        if not looks:
+            return self._describe(location, Wanted(False, frozenset([0])), self.encode)[0]
         with ThreadPoolExecutor(1) as loader:
             loader.submit(lambda: self.encoder)  # it loads while the worker reads
-            return self._describe(location, False, self.encode_in_parallel)[0]
+            return self._describe(location, Wanted(parts=False), self.encode_in_parallel)[0]
 
     def _describe(
-        self, location: Location, parts: bool, encode: Callable[[Array], Array]
+        self, location: Location, wanted: Wanted, encode: Callable[[Array], Array]
     ) -> list[Description]:
         try:
-            return self.workers.call(describe, location, self.recipe, parts, helper=encode)
+            return self.workers.call(describe, location, self.recipe, wanted, helper=encode)
         except ReaderDied:
             self._require_sound_workers()
             if location.suffix not in CAD_SUFFIXES:
                 raise
-        return self.workers.call(describe, replace(location, coarse=True), self.recipe, parts, helper=encode)
+        return self.workers.call(describe, replace(location, coarse=True), self.recipe, wanted, helper=encode)
 
     def _require_sound_workers(self) -> None:
         """Before a file is blamed for a crash, see that a harmless shape does not end in one too."""

@@ -7,14 +7,17 @@ bytes that the first one hashed.
 import contextlib
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from shapeseek.errors import ReadError, Unreachable
-from shapeseek.formats import Model, Shape, parse_model
+from shapeseek.formats import Model, Shape, checked, parse_model
+from shapeseek.formats.cargo import BARE_SUFFIXES, cargo_of
 from shapeseek.formats.companions import Companions, FolderCompanions
 from shapeseek.formats.files import read_file
-from shapeseek.formats.kinds import LINKING_SUFFIXES, STEP_SUFFIXES, TEXTURED_SUFFIXES
+from shapeseek.formats.kinds import LINKING_SUFFIXES, PLATE_SUFFIXES, STEP_SUFFIXES, TEXTURED_SUFFIXES
 from shapeseek.formats.step_links import linked_files
 from shapeseek.sources.location import Location
 from shapeseek.sources.members import ArchiveCompanions, read_entry
@@ -50,12 +53,20 @@ def fingerprint(location: Location, colour: bool) -> Fingerprint:
     )
 
 
+def inspect(location: Location, colour: bool) -> tuple[Fingerprint, str]:
+    """With what it carries besides its surface."""
+    found, suffix = fingerprint(location, colour), location.suffix
+    return found, cargo_of(
+        suffix, _read(location)[0] if suffix in BARE_SUFFIXES and not location.pictures else b""
+    )
+
+
 def is_parsed_for_hashing(suffix: str, colour: bool) -> bool:
     """Whether only the format's reader can tell which companions count."""
     return suffix in LINKING_SUFFIXES - STEP_SUFFIXES or (colour and suffix in TEXTURED_SUFFIXES)
 
 
-def load_model(location: Location, colour: bool = False) -> Model:
+def load_model(location: Location, colour: bool = False, with_parts: bool = True) -> Model:
     """The whole file, with its distinct parts in the order of their numbers."""
     data, companions = _read(location)[0], _companions(location)
     try:
@@ -66,9 +77,11 @@ def load_model(location: Location, colour: bool = False) -> Model:
     if companions.trouble:
         raise companions.trouble
     _check(location, data, companions if location.expected and location.expected.colour == colour else None)
+    if not with_parts:
+        return replace(model, parts=(), bodies=())
     from shapeseek.geometry.parts import distinct_parts  # hashing alone must not wait for Numba
 
-    return distinct_parts(model)
+    return distinct_parts(model, location.suffix in PLATE_SUFFIXES)
 
 
 def shape_in(model: Model, part: int) -> Shape:
@@ -77,10 +90,25 @@ def shape_in(model: Model, part: int) -> Shape:
     return model.parts[part - 1].shape if part else model.shape
 
 
+def in_millimetres(shape: Shape, unit_mm: float | None) -> Shape:
+    return Shape(shape.vertices * np.float64(unit_mm) if unit_mm else shape.vertices, shape.faces)
+
+
+def shape_of_mesh(given: object, colour: bool = False) -> Shape | None:
+    """For a `Shape` or a trimesh object; None for anything else."""
+    if isinstance(given, Shape):
+        return checked(given)
+    if not (hasattr(given, "vertices") or (hasattr(given, "geometry") and hasattr(given, "graph"))):
+        return None
+    from shapeseek.formats.scenes import from_trimesh
+
+    return checked(from_trimesh(given, colour))
+
+
 def load_shape(location: Location, colour: bool = False) -> Shape:
     if location.pictures:
         raise ReadError("a photo set has no geometry")
-    return shape_in(load_model(location, colour), location.part)
+    return shape_in(load_model(location, colour, location.part > 0), location.part)
 
 
 def load_photos(location: Location) -> Iterator[tuple[str, bytes]]:

@@ -1,9 +1,13 @@
 """From an item back to its file."""
 
+import os
 from functools import cached_property
 
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import Unreachable, UsageError
+from shapeseek.formats.kinds import COARSE
+from shapeseek.paths import absolute, spellings
+from shapeseek.sources import scan
 from shapeseek.sources.disk import Disk
 from shapeseek.sources.location import Expected, Location
 from shapeseek.store.reader import Reader
@@ -21,7 +25,25 @@ class Locator:
         if not item.path or not place:
             raise UsageError(f"{item.id} is a ready-made vector and has no file.")
         pictures = self._pictures(item.path) if item.format == "photos" else ()
-        return Location(item.path, place[0], pictures, place[1], item.member, part=item.part)
+        return Location(
+            item.path,
+            place[0],
+            pictures,
+            place[1],
+            item.member,
+            part=item.part,
+            coarse=COARSE in self._notes_of_whole(item),
+        )
+
+    def named(self, written: str) -> Location:
+        """A file or a photo set that a user named. One that is indexed is read as it was then."""
+        path = spellings(absolute(written))[0]
+        if not written or not os.path.exists(path):
+            raise UsageError(f"{written!r} is neither a file, a folder nor the id of an item.")
+        found = scan(path).found
+        place = self._reader.place_of(path) or self._reader.place_of(absolute(written))
+        root, up = place or (os.path.dirname(path), "auto")
+        return Location(path, root, found[0].pictures if len(found) == 1 else (), up)
 
     def expected(self, content: int) -> Expected:
         """What a file must hash to, to be the one that a content was made from."""
@@ -30,6 +52,10 @@ class Locator:
     @cached_property
     def _colour(self) -> bool:
         return Recipe.from_json(self._reader.database.setting("recipe") or "").colour
+
+    def _notes_of_whole(self, item: Item) -> tuple[str, ...]:
+        whole = item.parent and self._reader.find(item.parent)
+        return whole[1].notes if whole else item.notes
 
     def _pictures(self, path: str) -> tuple[str, ...]:
         try:

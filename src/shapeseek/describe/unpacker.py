@@ -53,7 +53,7 @@ class Unpacker:
     keeps the last few. Threads may share it."""
 
     def __init__(self, workers: Workers) -> None:
-        self._workers = workers
+        self.workers = workers
         self._kept: OrderedDict[tuple[str, str, str], _Unpacked] = OrderedDict()
         self._locks: dict[str, threading.Lock] = {}
         self._keeping = threading.Lock()
@@ -100,7 +100,7 @@ class Unpacker:
             unpacked = _Unpacked(None if unpacked or needs_companions else names)
             name = posixpath.basename(prefix.rstrip("/")) or os.path.basename(path)
             try:
-                unpacked.level = self._workers.call(
+                unpacked.level = self.workers.call(
                     open_level, path, nested, name, unpacked.folder, unpacked.only, patient=True
                 )
             except StoreError as error:

@@ -1,5 +1,6 @@
 """The files behind some items, as they are now: each once, and only if it still has the indexed bytes."""
 
+import contextlib
 import logging
 import os
 from collections import defaultdict
@@ -7,10 +8,10 @@ from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 
-from shapeseek.describe.loading import OTHER_BYTES, Fingerprint, fingerprint
+from shapeseek.describe.loading import OTHER_BYTES, Fingerprint
 from shapeseek.describe.locator import Locator
 from shapeseek.describe.unpacker import NOT_IN_ARCHIVE, Member, Unpacker
-from shapeseek.describe.workers import Workers
+from shapeseek.duplicates.inspections import Inspection, Inspections
 from shapeseek.errors import JobFault, ReadError, Unreachable
 from shapeseek.sources.location import Location
 from shapeseek.stamps import stamp_at
@@ -20,14 +21,20 @@ from shapeseek.store.records import Item
 _log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class Copy:
     """One file, or one part of it."""
 
     names: list[Item]
     """An item for each hard link and each collection. Symbolic links count only if it has no other name."""
+    content: int
     location: Location
     fingerprint: Fingerprint
+    cargo: str
+    """What its file carries besides its surface."""
+    size: int | None
+    """Of a whole, loose file."""
+    hard_links: int
 
     def is_in_same_file(self, other: "Copy") -> bool:
         return bool(self.fingerprint.identities & other.fingerprint.identities)
@@ -36,9 +43,11 @@ class Copy:
 class Copies:
     """For one search for duplicates. What it unpacks is kept until it is closed."""
 
-    def __init__(self, reader: Reader, workers: Workers, pool: Executor) -> None:
-        self._locator, self._workers, self._pool = Locator(reader), workers, pool
-        self._unpacker = Unpacker(workers)
+    def __init__(
+        self, reader: Reader, inspections: Inspections, unpacker: Unpacker, pool: Executor, rehash: bool
+    ) -> None:
+        self._locator, self._inspections, self._unpacker = Locator(reader), inspections, unpacker
+        self._pool, self._rehash = pool, rehash
         self._members: dict[str, dict[str, Member] | ReadError | JobFault] = {}
         self.unchecked: dict[str, str] = {}
         self.stamps: dict[str, str] = {}
@@ -50,32 +59,43 @@ class Copies:
         links = {path: _links_in(path) for path in {location.path for _, _, location in located}}
         located.sort(key=lambda each: links[each[2].path])  # a file's own names come first
         wholes = list(dict.fromkeys(replace(location, part=0) for _, _, location in located))
-        wanted = defaultdict(set)
-        for location in wholes:
+        checked = {
+            location: (location, known) for location in wholes if (known := self._remembered(location))
+        }
+        unread, wanted = [location for location in wholes if location not in checked], defaultdict(set)
+        for location in unread:
             if location.member:
                 wanted[location.path].add(location.member)
         self._members = dict(
             zip(wanted, self._pool.map(self._unpacked, wanted, wanted.values()), strict=True)
         )
-        checked = {}
-        for location, result in zip(wholes, self._pool.map(self._checked, wholes), strict=True):
-            checked[location] = result
-            step(len(wholes))
+        for location, result in zip(unread, self._pool.map(self._checked, unread), strict=True):
+            if result:
+                checked[location] = result
+            step(len(unread))
 
         copies: dict[int, list[Copy]] = defaultdict(list)
         by_files: dict[Hashable, Copy] = {}
         for content, item, location in located:
-            if result := checked[replace(location, part=0)]:
-                ready, found = result
+            if result := checked.get(replace(location, part=0)):
+                ready, (found, cargo) = replace(result[0], part=item.part), result[1]
+                for path, stamp in found.companions.items():
+                    self.stamps.setdefault(path, stamp)
                 key = found.identities, found.linked, item.part
                 if key not in by_files:
-                    by_files[key] = Copy([], replace(ready, part=item.part), found)
+                    by_files[key] = Copy([], content, ready, found, cargo, *_size_and_links(ready))
                     copies[content].append(by_files[key])
                 if links[location.path] == links[by_files[key].location.path]:
                     by_files[key].names.append(item)
-        for same in copies.values():
-            same.sort(key=lambda copy: (copy.location.path, copy.location.member))
         return copies
+
+    def have_one_look(self, first: Copy, second: Copy) -> bool:
+        """Whether the same bytes also find the same materials and textures."""
+        try:
+            digests = {self._with_colour(copy.location).digest for copy in (first, second)}
+        except (ReadError, JobFault):
+            return False
+        return len(digests) == 1
 
     def is_current(self, copy: Copy) -> bool:
         """Whether it is still as it was hashed. Comparing many shapes takes a while."""
@@ -115,19 +135,33 @@ class Copies:
         except (ReadError, JobFault) as error:
             return error
 
-    def _checked(self, location: Location) -> tuple[Location, Fingerprint] | None:
+    def _remembered(self, location: Location) -> Inspection | None:
+        assert location.expected
+        if self._rehash and not location.member:
+            return None
+        known = self._inspections.remembered(location, location.expected.colour)
+        return known if known and known.fingerprint.digest == location.expected.digest else None
+
+    def _checked(self, location: Location) -> tuple[Location, Inspection] | None:
         assert location.expected
         try:
             ready = self._with_entry(location)
-            found = self._workers.call(fingerprint, ready, location.expected.colour)
-            for path, stamp in found.companions.items():
-                self.stamps.setdefault(path, stamp)
-            if found.digest != location.expected.digest:
+            found = self._inspections.made(ready, location.expected.colour)
+            if found.fingerprint.digest != location.expected.digest:
                 raise Unreachable(OTHER_BYTES)
         except (ReadError, JobFault) as error:
             self.note(location.name, error)
             return None
         return ready, found
+
+    def _with_colour(self, location: Location) -> Fingerprint:
+        known = None if self._rehash else self._inspections.remembered(location, True)
+        if known is None:
+            with self._unpacker.opened(location) as ready:
+                known = self._inspections.made(ready, True)
+        for path, stamp in known.fingerprint.companions.items():
+            self.stamps.setdefault(path, stamp)
+        return known.fingerprint
 
     def _with_entry(self, location: Location) -> Location:
         if not location.member:
@@ -138,6 +172,14 @@ class Copies:
         if location.member not in members:
             raise Unreachable(NOT_IN_ARCHIVE)
         return replace(location, entry=members[location.member].entry)
+
+
+def _size_and_links(location: Location) -> tuple[int | None, int]:
+    if not (location.member or location.part or location.pictures):
+        with contextlib.suppress(OSError):  # if it has gone, `is_current` says so
+            status = os.stat(location.path)
+            return status.st_size, status.st_nlink
+    return None, 1
 
 
 def _links_in(path: str) -> tuple[bool, bool]:

@@ -1,13 +1,15 @@
 """What a search for duplicates returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from shapeseek.errors import UsageError
+from shapeseek.geometry.comparison import NEAR, RELATIONS, Comparison
 from shapeseek.stamps import stamp_at
 from shapeseek.store.records import Item
 
-KINDS = ("same bytes", "same shape", "scaled", "mirrored", "near")
+KINDS = RELATIONS[: RELATIONS.index(NEAR) + 1]
 """From the closest relation to the loosest."""
-_MIX_UPS = {25.4: "inches and millimetres", 1000.0: "metres and millimetres", 39.37: "inches and metres"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,29 +17,34 @@ class Duplicate(Item):
     """An item, and how it relates to the first of its group."""
 
     kind: str
-    """``reference`` for the first; otherwise the loosest of `KINDS` that applies."""
+    """``reference`` for the first, the best to keep; otherwise the loosest of `KINDS` that applies."""
     scale: float = 1.0
     mirrored: bool = False
     deviation: float = 0.0
     """The largest gap between the aligned surfaces, as a share of the shape's diameter."""
+    deviation_mm: float = 0.0
     unit_mix_up: str | None = None
     unread: tuple[str, ...] = ()
     """What was left out in reading its file or the reference's. It is then ``near`` at best."""
+    spare: bool = False
+    """Whether it is a whole, loose file whose loss costs nothing."""
+    reason: str = ""
+    """Why it is spare, or why not."""
+    keeper: str | None = None
+    """For a spare file, the id of the item that makes it so."""
+    size_bytes: int | None = None
+    """Of a whole, loose file."""
 
     @property
     def relation(self) -> str:
         """Everything that differs, in words."""
-        words = []
-        if self.kind == "near":
-            words.append(f"near, within {self.deviation:.2%}")
-        if self.mirrored:
-            words.append("mirrored")
-        if self.scale != 1:
-            hint = f" (a mix-up of {self.unit_mix_up}?)" if self.unit_mix_up else ""
-            words.append(f"scaled by {self.scale:.4g}{hint}")
-        if self.unread:
-            words.append(f"as far as it was read ({'; '.join(self.unread)})")
-        return ", ".join(words) or self.kind
+        return Comparison(self.kind, self.scale, self.mirrored, self.deviation_mm, unread=self.unread).text
+
+    @property
+    def advice(self) -> str:
+        if self.spare or self.kind == "reference":
+            return "spare" if self.spare else "keeper"
+        return f"keep: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,12 @@ class Group:
     kind: str
     """The loosest kind among its items."""
     items: list[Duplicate]
+    spare_bytes: int = 0
+    """What deleting its spare files would free."""
+
+    @property
+    def keeper(self) -> Duplicate:
+        return self.items[0]
 
 
 @dataclass(frozen=True)
@@ -61,6 +74,20 @@ class Duplicates:
     stamps: dict[str, str] = field(default_factory=dict, repr=False)
     """Of the files that were looked at."""
 
+    @property
+    def spare(self) -> list[str]:
+        """The paths of the spare files."""
+        return list(self._spare_sizes())
+
+    @property
+    def spare_bytes(self) -> int:
+        return sum(self._spare_sizes().values())
+
+    def _spare_sizes(self) -> dict[str, int]:
+        return {
+            item.location: item.size_bytes or 0 for group in self.groups for item in group.items if item.spare
+        }
+
     def is_current(self) -> bool:
         """Whether none of the files that it speaks of has changed since."""
         return all(stamp_at(path) == stamp for path, stamp in self.stamps.items())
@@ -72,7 +99,11 @@ class Duplicates:
         return len(self.groups)
 
 
-def unit_mix_up(scale: float) -> str | None:
-    return next(
-        (name for factor, name in _MIX_UPS.items() if abs(max(scale, 1 / scale) / factor - 1) < 2e-3), None
-    )
+def checked_kinds(given: str | Iterable[str]) -> tuple[str, ...]:
+    """All of them, if none is named. A hyphen or an underscore may stand for a space."""
+    names = [given] if isinstance(given, str) else list(given)
+    kinds = tuple(name.strip().lower().replace("-", " ").replace("_", " ") for name in names)
+    for name, kind in zip(names, kinds, strict=True):
+        if kind not in KINDS:
+            raise UsageError(f"Unknown kind {name!r:.60}. Choose from: {', '.join(KINDS)}.")
+    return kinds or KINDS

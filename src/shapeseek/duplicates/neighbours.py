@@ -8,9 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from shapeseek.arrays import Array
-
-# Signatures this close are worth aligning. Only the moments count: noise changes the area a lot.
-MOMENTS, RADIUS = 8, 0.03
+from shapeseek.geometry.channel import SIGNATURE_RADIUS as RADIUS
 
 
 def families(signatures: Array) -> list[Array]:

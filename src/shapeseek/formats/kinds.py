@@ -10,6 +10,10 @@ CAD_SUFFIXES = STEP_SUFFIXES | {".iges", ".igs"}
 SHAPE_SUFFIXES = CAD_SUFFIXES | set(
     ".stl .obj .off .ply .xyz .gltf .glb .drc .3mf .fbx .3ds .dae .3dxml .xaml".split()
 )
+PLATE_SUFFIXES = frozenset({".stl", ".obj", ".ply"})
+"""Formats in which people save several bodies without naming them."""
+COARSE = "meshed coarsely, after a finer mesh failed"
+"""The note on a CAD model that must be read that way."""
 LINKING_SUFFIXES = STEP_SUFFIXES | {".gltf", ".glb"}
 """Formats whose geometry may lie in companion files."""
 TEXTURED_SUFFIXES = frozenset(".obj .ply .gltf .glb .dae .fbx .3ds".split())

@@ -31,6 +31,8 @@ class Model:
     """Millimetres to a unit, if the file or its format declares it."""
     parts: tuple[Piece, ...] = ()
     """The objects of a plate or an assembly."""
+    bodies: tuple[Piece, ...] = ()
+    """The solids of a CAD file, if some of its objects have several."""
 
 
 def placed(shape: Shape, matrix: Array) -> Shape:

@@ -1,112 +1,183 @@
-"""Lay one shape on another, and measure how far apart they stay."""
+"""Lay one whole shape on another, by turning, scaling and perhaps mirroring it, and see if they agree."""
 
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from shapeseek.arrays import Array, unit
-from shapeseek.formats import Shape
-from shapeseek.geometry.closest import ClosestPoints
-from shapeseek.geometry.framing import Frame
-from shapeseek.geometry.match import NEAR, SAME, Match
-from shapeseek.geometry.signature import moments
-from shapeseek.geometry.surface import sample
+from shapeseek.geometry.fitting import misfits, posed, posed_probes, scale_of, settled
+from shapeseek.geometry.solid import Solid, bare
 
-# Principal spreads may differ by this much. It is what keeps two bolts of different length apart.
-_PROPORTION = 0.012
-_PROBES = 1500
-_MOST_TURNS = 4000
+# Of the diameter. The surfaces of one shape may part by their chord errors, and by `_rounding` more.
+_ROUNDING, _LEAST_ROUNDING, _ROUNDING_MM = 2e-4, 2e-5, 0.05
+# Principal spreads may differ by this much, as a coarse mesh is thinner than a fine one.
+_PROPORTION = 0.04
+_MOST_TURNS, _MOST_ATTEMPTS = 4000, 10
+_REACHES = np.array([0.02, 0.01, 0.004, 0.002, 0.001, 4e-4, 2e-4, 2e-4])
 
 
-class Solid:
-    """A shape about its centroid, at a root-mean-square radius of 1."""
-
-    def __init__(self, shape: Shape, unit_mm: float = 1, with_strays: bool = False) -> None:
-        frame = Frame.of_all(shape) if with_strays else Frame.of(shape)
-        self._shape, self._unit_mm = shape, unit_mm
-        self.lacks_strays = frame.shape.notes != shape.notes
-        self.is_cloud, (_, centre, second, _, _) = shape.is_cloud, moments(frame.shape)
-        radius = np.sqrt(np.trace(second))
-        self.size = radius * frame.radius * unit_mm
-        self.vertices, self._faces = (frame.shape.vertices - centre) / radius, frame.shape.faces
-        values, self.axes = np.linalg.eigh(second / radius**2)
-        self.spreads = np.sqrt(np.maximum(values, 0))
-        self.radii = np.linalg.norm(self.vertices, axis=1)
-        # Vertices mark small features, which samples spread by area would miss; samples cover large faces.
-        self.probes = self.vertices[np.random.default_rng(0).permutation(len(self.vertices))[:_PROBES]]
-        if not self.is_cloud:
-            spread = (sample(frame.shape, _PROBES)[0] - centre) / radius
-            self.probes = np.random.default_rng(0).permutation(np.vstack([self.probes, spread]))
-
-    @cached_property
-    def whole(self) -> "Solid":
-        return Solid(self._shape, self._unit_mm, with_strays=True)
-
-    @cached_property
-    def surface(self) -> ClosestPoints:
-        return ClosestPoints(
-            self.vertices[:, None].repeat(3, axis=1) if self.is_cloud else self.vertices[self._faces]
-        )
+@dataclass(frozen=True)
+class Alignment:
+    pose: Array
+    """It takes the first shape onto the second."""
+    is_exact: bool
+    """Whether both are meshes of one surface."""
 
 
-def match(first: Solid, second: Solid) -> Match | None:
-    """The best fit by turning, scaling and perhaps mirroring; None if it is not even near.
-
-    Strays must match too. The rest is first compared without them, as their distance dwarfs its detail.
-    """
-    bulk = _match(first, second)
-    if bulk is None or not (first.lacks_strays or second.lacks_strays):
-        return bulk
-    whole = _match(first.whole, second.whole)
-    return whole and Match(bulk.scale, bulk.mirrored or whole.mirrored, max(bulk.deviation, whole.deviation))
-
-
-def _match(first: Solid, second: Solid) -> Match | None:
-    gap = np.abs(first.spreads - second.spreads)
-    if first.is_cloud != second.is_cloud or (gap > _PROPORTION * first.spreads + 5e-4).any():
+def align(first: Solid, second: Solid) -> Alignment | None:
+    """The best fit; None if their very proportions differ. An exact one is mirrored only if it must be."""
+    shares, others = first.spreads / first.radius, second.spreads / second.radius
+    if first.is_cloud != second.is_cloud or (np.abs(shares - others) > _PROPORTION * shares + 5e-4).any():
         return None
-    turns = np.vstack([_landmark_turns(first, second), _principal_turns(first, second)])
+    aligner = _Aligner(first, second)
+    turns = np.vstack([np.eye(3)[None], _landmark_turns(first, second), _principal_turns(first, second)])
     proper = np.linalg.det(turns) > 0
-    fits = []
-    for mirrored, chosen in (False, turns[proper]), (True, turns[~proper]):
-        turn = chosen[first.surface.best_turn(second.probes[:400], chosen)]
-        fits.append((_deviation(first, second, turn, np.zeros(3)), turn))
-        if fits[-1][0] <= SAME:
-            return Match(second.size / first.size, mirrored, fits[-1][0])
-    plain, reflected = (
-        min(deviation, _deviation(first, second, *_refined(first, second, turn)))
-        if deviation < 4 * NEAR
-        else deviation
-        for deviation, turn in fits
-    )
+    plain_gap, plain = aligner.best_of(turns[proper])
+    if plain.is_exact:
+        return plain
+    mirrored_gap, mirrored = aligner.best_of(turns[~proper])
     # A symmetric shape is its own mirror image, so mirroring counts only where it fits clearly better.
-    mirrored = plain > SAME and reflected < plain / 2
-    deviation = reflected if mirrored else plain
-    return Match(second.size / first.size, mirrored, deviation) if deviation <= NEAR else None
+    return mirrored if mirrored_gap < plain_gap / 1.5 else plain
 
 
-def _deviation(first: Solid, second: Solid, turn: Array, shift: Array) -> float:
-    """The largest gap, measured both ways. A few probes are tried first, as most misfits are plain."""
-    for count in 100, None:
-        there, back = second.probes[:count] @ turn.T + shift, (first.probes[:count] - shift) @ turn
-        gaps = np.vstack([first.surface.to(there) - there, second.surface.to(back) - back])
-        deviation = float(np.linalg.norm(gaps, axis=1).max() / (2 * first.radii.max()))
-        if deviation > NEAR:
-            break
-    return deviation
+def exact_pose(first: Solid, second: Solid, start: Array) -> Array | None:
+    """The pose close to ``start`` under which both are meshes of one surface, if there is one."""
+    if first.is_cloud or second.is_cloud or abs(first.radius / second.radius - 1) > 0.2:
+        return None
+    aligner = _Aligner(first, second)
+    pose = aligner.refined(start)[0]
+    return pose if aligner.witnesses(pose) is None else None
 
 
-def _refined(first: Solid, second: Solid, turn: Array) -> tuple[Array, Array]:
-    """A better turn and shift, by iterated closest points."""
-    points, shift = second.probes[:300], np.zeros(3)
-    for _ in range(12):
-        targets = first.surface.to(points @ turn.T + shift)
-        left, _, right = np.linalg.svd((targets - targets.mean(axis=0)).T @ (points - points.mean(axis=0)))
-        turn = (left * [1, 1, np.sign(np.linalg.det(left @ right) * np.linalg.det(turn))]) @ right
-        shift = targets.mean(axis=0) - turn @ points.mean(axis=0)
-    return turn, shift
+def deviation(
+    first: Solid,
+    second: Solid,
+    pose: Array,
+    count: int | None = None,
+    skins: bool = False,
+    unburied: bool = False,
+) -> float:
+    """The largest gap between the posed surfaces, measured both ways, in the second's millimetres.
+
+    ``count`` limits the checkpoints. With ``skins``, a cloud counts as the surface that it was taken
+    from. With ``unburied``, faces between bodies do not count.
+    """
+
+    def largest(source: Solid, target: Solid, matrix: Array) -> float:
+        points = source.checkpoints[:count, :3]
+        gaps = (target.skin if skins else target.surface).gaps(posed(points, matrix))
+        if unburied:
+            depth = rounding(first, second) * source.diameter / 2
+            is_far = gaps > scale_of(matrix) * depth
+            gaps[is_far] *= ~source.buries(points[is_far], depth)
+        return float(gaps.max())
+
+    return max(largest(first, second, pose), scale_of(pose) * largest(second, first, np.linalg.inv(pose)))
+
+
+def rounding(first: Solid, second: Solid) -> float:
+    """What saving may move a vertex by, as a share of the diameter."""
+    return max(min(_ROUNDING, _ROUNDING_MM / min(first.diameter, second.diameter)), _LEAST_ROUNDING)
+
+
+class _Aligner:
+    def __init__(self, first: Solid, second: Solid) -> None:
+        self._first, self._second = first, second
+        self._ratio = second.radius / first.radius
+        if first.is_cloud:
+            self._probes = first.checkpoints[:400]
+        else:
+            self._probes = first.probes(400)
+
+    def best_of(self, turns: Array) -> tuple[float, Alignment]:
+        """With its largest gap, roughly. Where a shape is nearly symmetric, the points that showed one turn
+        to be wrong choose the next."""
+        first, second = self._first, self._second
+        poses = np.tile(np.eye(4), (len(turns), 1, 1))
+        poses[:, :3, :3] = turns * self._ratio
+        poses[:, :3, 3] = second.centre - poses[:, :3, :3] @ first.centre
+        probes, fits = bare(self._probes[:60, :3]), list[tuple[float, Alignment]]()
+        while len(poses) and len(fits) < _MOST_ATTEMPTS:
+            start = poses[misfits(second.surface, probes, poses, 0.03 * second.diameter, 1).argmin()]
+            poses = poses[np.abs(poses - start)[:, :3, :3].max(axis=(1, 2)) > 0.02 * self._ratio]
+            for pose in self.refined(start):
+                witnesses = self.witnesses(pose)
+                gap = deviation(first, second, pose, 500)
+                if witnesses is None:
+                    return gap, Alignment(pose, True)
+                gap = max(gap, second.surface.gaps(posed(witnesses, pose)).max(initial=0))
+                # A change of size is claimed only if it explains much.
+                is_resized = abs(scale_of(pose) - 1) > 1e-9
+                fits.append((gap * (3 if is_resized else 1), Alignment(pose, False)))
+            assert witnesses is not None
+            # Another turn cannot help if nothing was missed, or if nearly everything was.
+            if not len(witnesses) or (len(fits) >= 4 and len(witnesses) > 100):
+                break
+            worst = np.argsort(-second.surface.gaps(posed(witnesses, pose)))[:20]
+            probes = np.vstack([bare(witnesses[worst]), probes])
+        return min(fits, key=lambda fit: fit[0])
+
+    def refined(self, start: Array) -> list[Array]:
+        """At the true size if that may be right, and then at the size that fits best."""
+        surface, reaches = self._second.surface, _REACHES * self._second.diameter
+        scaled = settled(surface, self._probes, start, reaches, may_scale=True)
+        scale = scale_of(scaled)
+        if abs(scale - 1) > _PROPORTION:
+            return [scaled]
+        rigid = scaled @ _growth(1 / scale, self._first.centre)
+        rigid = settled(surface, self._probes, rigid, reaches[2:] if abs(scale - 1) > 1e-4 else reaches[-1:])
+        return [rigid, scaled] if abs(scale - 1) > 1e-4 else [rigid]
+
+    def witnesses(self, pose: Array) -> Array | None:
+        """None if the posed shapes are one. Otherwise points of the first that show it, if there are any."""
+        first, second, scale = self._first, self._second, scale_of(pose)
+        tolerance = rounding(first, second)
+        is_slightly_scaled = 1e-9 < abs(scale - 1) < _PROPORTION / 2
+        if (
+            is_slightly_scaled
+        ):  # else a rod that is a little longer would pass for one that is a little larger
+            tolerance = min(tolerance, max(0.25 * abs(scale - 1) * first.spreads[0] / first.diameter, 2e-6))
+        for count in 200, 2000, None:
+            missed = _missed(first, second, pose, tolerance, count)
+            if len(missed) or len(_missed(second, first, np.linalg.inv(pose), tolerance, count)):
+                return missed
+        if is_slightly_scaled and deviation(first, second, pose) > tolerance * second.diameter:
+            return missed
+        return None if _cylinders_agree(first, second, pose, tolerance * second.diameter) else missed
+
+
+def _missed(source: Solid, target: Solid, pose: Array, tolerance: float, count: int | None) -> Array:
+    probes, scale = source.checkpoints[:count], scale_of(pose)
+    # The slightest turn moves a far speck a long way.
+    tolerances = tolerance * np.maximum(
+        np.linalg.norm(probes[:, :3] - source.centre, axis=1), source.diameter
+    )
+    points = probes[~target.surface.passes_by(posed_probes(probes, pose), scale * tolerances), :3]
+    # One file may have fused the bodies that the other keeps apart. The faces between them are no change.
+    return np.asarray(points[~source.buries(points, tolerance * source.diameter / 2)])
+
+
+def _cylinders_agree(first: Solid, second: Solid, pose: Array, tolerance: float) -> bool:
+    """A large, coarse hole has chord error enough to hide a change of its size. Its radius shows that."""
+    ours, theirs, scale = first.cylinders, second.cylinders, scale_of(pose)
+    for centre, axis, radius, length, is_hole in zip(*ours, strict=True):
+        radius, length = scale * radius, scale * length
+        same_place = (
+            (np.linalg.norm(theirs.centres - posed(centre, pose), axis=1) < 0.05 * min(radius, length))
+            & (np.abs(theirs.axes @ pose[:3, :3] @ axis) > 0.999 * scale)
+            & (theirs.are_holes == is_hole)
+        )
+        changes = np.abs(theirs.radii[same_place] - radius)
+        if len(changes) and tolerance + 1e-3 * radius < changes.min() < 0.05 * radius:
+            return False
+    return True
+
+
+def _growth(factor: float, centre: Array) -> Array:
+    matrix = np.diag([factor, factor, factor, 1])
+    matrix[:3, 3] = centre * (1 - factor)
+    return matrix
 
 
 def _principal_turns(first: Solid, second: Solid) -> Array:
@@ -114,28 +185,29 @@ def _principal_turns(first: Solid, second: Solid) -> Array:
     local = np.array([np.diag(signs) for signs in product([1.0, -1.0], repeat=3)])
     for axis, (low, high) in {0: first.spreads[1:], 2: first.spreads[:2]}.items():
         if low > 0.9 * high:
-            angles = np.arange(0, 180, 3 if len(local) == 8 else 30)
-            spins = Rotation.from_rotvec(np.outer(angles, np.eye(3)[axis]), degrees=True).as_matrix()
+            angles = np.radians(np.arange(0, 180, 3 if len(local) == 8 else 15))
+            spins, (one, other) = np.tile(np.eye(3), (len(angles), 1, 1)), np.delete([0, 1, 2], axis)
+            spins[:, one, one] = spins[:, other, other] = np.cos(angles)
+            spins[:, one, other], spins[:, other, one] = -np.sin(angles), np.sin(angles)
             local = (spins[:, None] @ local).reshape(-1, 3, 3)
-    return np.asarray(first.axes @ local @ second.axes.T)
+    return np.asarray(second.axes @ local @ first.axes.T)
 
 
 def _landmark_turns(first: Solid, second: Solid) -> Array:
-    """Matrices that bring two of the second's vertices onto the first's outermost two.
+    """Matrices that bring the first's outermost two vertices onto two of the second's.
 
     Principal axes say nothing about a gear's or a cube's turn; for an exact copy these always do.
     """
-    tip = first.vertices[first.radii.argmax()]
-    side = first.vertices[np.linalg.norm(np.cross(first.vertices, tip), axis=1).argmax()]
-    tolerance = 2 * SAME * first.radii.max()
-    tips, sides = (
-        np.unique(second.vertices[np.abs(second.radii - np.linalg.norm(landmark)) < tolerance], axis=0)[:1000]
-        for landmark in (tip, side)
-    )
+    ours, theirs = ((solid.shape.vertices - solid.centre) / solid.radius for solid in (first, second))
+    tip, radii = ours[np.linalg.norm(ours, axis=1).argmax()], np.linalg.norm(theirs, axis=1)
+    side = ours[np.linalg.norm(np.cross(ours, unit(tip)), axis=1).argmax()]
+    tolerance = 2 * _ROUNDING * np.linalg.norm(tip)
+    tips, sides = (theirs[np.abs(radii - np.linalg.norm(mark)) < tolerance][:1000] for mark in (tip, side))
     misfit = np.abs(np.linalg.norm(tips[:, None] - sides, axis=2) - np.linalg.norm(tip - side))
     rows, columns = (each[:_MOST_TURNS] for each in np.nonzero(misfit < tolerance))
-    target, frames = _frames(tip[None], side[None])[0], _frames(tips[rows], sides[columns])
-    return np.vstack([target.T @ frames, (target.T * [1, 1, -1]) @ frames])
+    source, frames = _frames(tip[None], side[None])[0], _frames(tips[rows], sides[columns]).swapaxes(1, 2)
+    turns = np.vstack([frames @ source, (frames * [1, 1, -1]) @ source])
+    return np.asarray(turns[np.abs(np.linalg.det(turns)) > 0.5])  # two landmarks in a line give none
 
 
 def _frames(tips: Array, sides: Array) -> Array:

@@ -44,6 +44,12 @@ class Frame:
         )
 
 
+def without_strays(shape: Shape) -> Shape:
+    """In the shape's own coordinates."""
+    kept = _near_the_bulk(Frame.of_all(shape).shape)
+    return shape if kept is None else shape.select(kept)
+
+
 @kernel
 def _normalised(vertices: Array) -> tuple[Array, float, Array]:
     low, high = np.full(3, np.inf), np.full(3, -np.inf)

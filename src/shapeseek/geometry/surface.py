@@ -21,15 +21,21 @@ def face_areas(shape: Shape) -> Array:
 
 def sample(shape: Shape, count: int) -> tuple[Array, Array]:
     """(count, 3) points spread by area, and their unit normals of either sign. Not random."""
-    cumulative = np.cumsum(face_areas(shape))
+    points, faces = placed_samples(shape, count, face_areas(shape))
+    a, b, c = shape.vertices[shape.faces[faces]].astype(np.float64).swapaxes(0, 1)
+    return points, unit(np.cross(b - a, c - a))
+
+
+def placed_samples(shape: Shape, count: int, areas: Array) -> tuple[Array, Array]:
+    """The points of `sample`, and the face that each lies on."""
+    cumulative = np.cumsum(areas)
     # A stride coprime to the count interleaves the samples, so any prefix covers the surface.
     steps = np.arange(count) * 2_654_435_761 % count
-    faces = shape.faces[np.searchsorted(cumulative, (steps + 0.5) / count * cumulative[-1])]
-    a, b, c = shape.vertices[faces].astype(np.float64).swapaxes(0, 1)
+    faces = np.searchsorted(cumulative, (steps + 0.5) / count * cumulative[-1])
+    a, b, c = shape.vertices[shape.faces[faces]].astype(np.float64).swapaxes(0, 1)
     along = (0.5 + steps[:, None] * _R2_STEPS) % 1
     along = np.where(along.sum(axis=1, keepdims=True) > 1, 1 - along, along)
-    normals = np.cross(b - a, c - a)
-    return a + along[:, :1] * (b - a) + along[:, 1:] * (c - a), unit(normals)
+    return a + along[:, :1] * (b - a) + along[:, 1:] * (c - a), faces
 
 
 @kernel

@@ -34,8 +34,8 @@ def state_of(found: Found, up: str, companions: dict[str, str]) -> FileState:
     return FileState(found.stamp, up, readers, joint_stamp(companions) if companions else "")
 
 
-def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report: Report) -> Changes:
-    """It counts into the report what needs no work."""
+def find_changes(surveys: list[Survey], disk: Disk, up: str, again: set[str], report: Report) -> Changes:
+    """``again`` holds paths to read even if they are unchanged. It counts what needs no work."""
     changes = Changes({found.path: found for survey in surveys for found in _wanted(*survey, disk)})
     known = {file.path: file for _, files in surveys for file in files}
     origins = {file.origin for file in known.values()}
@@ -44,7 +44,7 @@ def find_changes(surveys: list[Survey], disk: Disk, up: str, retry: bool, report
         is_new_here = not file or file.origin != found.origin
         # Renaming a folder changes no stamp in it, and files that were unpacked together can share one.
         was_elsewhere = is_new_here and found.origin in origins
-        if file and not was_elsewhere and not (retry and file.has_failed) and _is_unchanged(file, found, up):
+        if file and not was_elsewhere and path not in again and _is_unchanged(file, found, up):
             report.unchanged += file.models
             report.unsupported.update(file.unsupported)
             if is_new_here and file.origin is not None:

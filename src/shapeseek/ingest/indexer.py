@@ -1,6 +1,7 @@
 """Bring a collection up to date with its sources, committing each model as it is done."""
 
 import logging
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -41,7 +42,9 @@ class Indexer:
         self._collection, self._up, self._report = collection, reader.up_axis(collection), report
         self._scans = [scan for scan, _ in surveys]
         disk = Disk(self._scans)
-        self._changes = changes = find_changes(surveys, disk, self._up, retry, report)
+        again = set(map(os.fsdecode, reader.geometry.unmeasured_files(collection)))
+        again.update(file.path for _, files in surveys for file in files if retry and file.has_failed)
+        self._changes = changes = find_changes(surveys, disk, self._up, again, report)
         departures = Departures(self._writer.ids, collection, disk, changes, self._members_of)
         self._ids = Ids(reader, collection, departures, report)
         self._members: dict[str, set[str] | None] = {}
@@ -62,7 +65,7 @@ class Indexer:
 
     @cached_property
     def _reading(self) -> Reading:
-        return Reading(self._describer(), self._up, lambda digest: bool(self._reader.content_of(digest)))
+        return Reading(self._describer(), self._up, self._reader)
 
     def _read_all(self, progress: Progress) -> None:
         """Few jobs are in hand at once, so memory stays flat."""
@@ -115,7 +118,11 @@ class Indexer:
                     _log.debug("%s was refused.", job.location.name, exc_info=job.error)
                     self._writer.put_failure(key, member, str(job.error))
                 else:
-                    self._report.encoded += self._reader.content_of(job.digest) is None
+                    is_new = self._reader.content_of(job.digest) is None
+                    self._report.encoded += is_new
+                    if not is_new and self._reader.geometry.is_wanting(job.digest):
+                        self._report.measured += 1
+                        self._database.mark_changed()
                     self._writer.put_descriptions(job.digest, job.descriptions)
                     place = Place(key, found.path, found.root, member, found.origin)
                     self._ids.put(place, job.location.format, job.digest)

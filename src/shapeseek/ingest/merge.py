@@ -73,7 +73,7 @@ class _FileMerge:
         writer, known = self._writer, file.known
         key = writer.files.open(self._collection, known.path, known.root, known.mount, known.state.up)
         for member, model in file.models.items():
-            if self._into.content_of(model.digest) is None:
+            if self._into.content_of(model.digest) is None or self._into.geometry.is_wanting(model.digest):
                 contents = self._other.contents_with(model.digest).values()
                 writer.put_descriptions(model.digest, list(map(self._other.description, contents)))
             place = Place(key, known.path, known.root, member, model.origin)

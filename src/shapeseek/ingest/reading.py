@@ -3,9 +3,10 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from shapeseek.describe.channels import Wanted
 from shapeseek.describe.describer import Describer
 from shapeseek.errors import JobFault, ReadError, Unreachable
 from shapeseek.formats.files import CHANGED
@@ -15,6 +16,7 @@ from shapeseek.sources.archives import Listing, list_archive
 from shapeseek.sources.location import Expected, Location
 from shapeseek.sources.walk import look_at
 from shapeseek.stamps import without_change_time
+from shapeseek.store.reader import Reader
 from shapeseek.store.records import Description
 
 _log = logging.getLogger(__name__)
@@ -56,8 +58,8 @@ class _Shared:
 
 
 class Reading:
-    def __init__(self, describer: Describer, up: str, is_stored: Callable[[str], bool]) -> None:
-        self._describer, self._up, self._is_stored = describer, up, is_stored
+    def __init__(self, describer: Describer, up: str, reader: Reader) -> None:
+        self._describer, self._up, self._reader = describer, up, reader
         self._under_way: dict[str, _Shared] = {}
 
     def jobs(self, found: Found, scratch: str) -> Iterator[Job]:
@@ -102,13 +104,22 @@ class Reading:
         self._under_way.pop(digest, None)
 
     def _describe_once(self, location: Location, digest: str) -> Sequence[Description]:
-        """Describe a content unless the store has it, or another thread has just done so."""
+        """Describe what the store lacks of a content, unless another thread has just done so."""
         shared = self._under_way.setdefault(digest, _Shared())
         with shared.lock:
-            if not shared.descriptions and not self._is_stored(digest):
-                _log.debug("Describing %s", location.name)
-                expected = Expected(digest, self._describer.recipe.colour)
-                shared.descriptions = self._describer.describe(replace(location, expected=expected))
+            if shared.descriptions:
+                return shared.descriptions
+            stored = frozenset(self._reader.contents_with(digest))
+            if 0 in stored and not self._reader.geometry.is_wanting(digest):
+                return ()
+            _log.debug("Describing %s", location.name)
+            location = replace(location, expected=Expected(digest, self._describer.recipe.colour))
+            try:
+                shared.descriptions = self._describer.describe(location, Wanted(has_looks=stored))
+            except ReadError as error:
+                if 0 in stored:  # these bytes were read before, so their items stay
+                    raise Unreachable(f"its geometry could not be measured: {error}") from error
+                raise
             return shared.descriptions
 
 

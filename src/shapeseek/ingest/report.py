@@ -17,6 +17,8 @@ class Report:
     removed: int = 0
     encoded: int = 0
     """How many needed the encoder. Copies and renamed files do not."""
+    measured: int = 0
+    """How many had their looks already, and gained their geometry."""
     failed: list[Failure] = field(default_factory=list)
     """Every failure under the sources, including those of earlier runs."""
     unsupported: Counter[str] = field(default_factory=Counter)

@@ -4,6 +4,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.formats import Paint, Shape
+from shapeseek.geometry.clouds import thinned
 
 _MOST_POINTS = 20_000
 _FACES_OF_A_TETRAHEDRON = [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]]
@@ -18,7 +19,7 @@ def as_surface(cloud: Shape) -> Shape:
         return cloud
     from scipy.spatial import Delaunay, KDTree
 
-    points, kept = _thinned(cloud.vertices.astype(np.float64))
+    points, kept = thinned(cloud.vertices.astype(np.float64), _MOST_POINTS)
     if len(points) < 5:
         return _as_dots(cloud, kept)
     centred = (points - np.median(points, axis=0)) / np.ptp(points, axis=0).max()
@@ -52,17 +53,3 @@ def _as_dots(cloud: Shape, kept: Array) -> Shape:
         (4 * np.arange(len(kept))[:, None, None] + _FACES_OF_A_TETRAHEDRON).reshape(-1, 3).astype(np.int32)
     )
     return Shape(vertices, faces, cloud.paint and Paint(cloud.paint.colours[kept][faces // 4]), cloud.notes)
-
-
-def _thinned(points: Array) -> tuple[Array, Array]:
-    """The mean of each occupied cell, on as fine a grid as the budget allows, and a point of each."""
-    low, high = np.percentile(points[:: len(points) // 100_000 + 1], [1, 99], axis=0)
-    extent = (high - low).max() or np.ptp(points, axis=0).max()
-    cells = 4096.0 if len(points) <= _MOST_POINTS else 128.0
-    while True:
-        grid = np.clip((points - low) * (cells / extent) + 2**19, 0, 2**20 - 1).astype(np.int64)
-        _, first, cell = np.unique(grid @ [2**40, 2**20, 1], return_index=True, return_inverse=True)
-        if len(first) <= _MOST_POINTS:
-            sums = np.column_stack([np.bincount(cell, axis) for axis in points.T])
-            return sums / np.bincount(cell)[:, None], first
-        cells *= 0.95 * np.sqrt(_MOST_POINTS / len(first))

@@ -62,9 +62,7 @@ class Stage:
     def _draw(self, camera: Array, size: int) -> tuple[Array, Array]:
         camera, vertices, faces = np.ascontiguousarray(camera, np.float64), self._vertices, self._faces
         screen = raster.project(vertices, camera, size * _OVERSAMPLING, _FILL, self._steady)
-        face_at, nearness = raster.rasterise(screen, faces, size * _OVERSAMPLING)
-        brightness = raster.shade(vertices, faces, camera, face_at, _LIGHT)
-        raster.darken_hollows(brightness, nearness, _HOLLOWS)
+        brightness, face_at, nearness = lit(screen, vertices, faces, camera, size * _OVERSAMPLING)
         picture = brightness[..., None]
         if self._paint is not None:
             picture = _painted(picture, self._paint, face_at, raster.pixel_weights(screen, faces, face_at))
@@ -78,6 +76,14 @@ def render(shape: Shape, cameras: Array, size: int = 224) -> Views:
     ``cameras`` is (views, 3, 3), as `camera_array` gives.
     """
     return Stage(shape).views(cameras, size)
+
+
+def lit(screen: Array, vertices: Array, faces: Array, camera: Array, size: int) -> tuple[Array, Array, Array]:
+    """Each pixel's brightness, face and nearness."""
+    face_at, nearness = raster.rasterise(screen, faces, size)
+    brightness = raster.shade(vertices, faces, camera, face_at, _LIGHT)
+    raster.darken_hollows(brightness, nearness, _HOLLOWS)
+    return brightness, face_at, nearness
 
 
 def _subpixels(picture: Array) -> list[Array]:

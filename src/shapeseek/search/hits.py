@@ -1,24 +1,20 @@
 """A search's results, and the ways to look at them."""
 
 import base64
-import contextlib
 import html
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from importlib.util import find_spec
+from dataclasses import dataclass, replace
 from io import BytesIO
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from shapeseek.atomic import whole_file, writing_to
-from shapeseek.errors import UsageError
+from shapeseek.geometry.comparison import CONTAINS, COPIES, DIFFERENT, PART_OF, Comparison, Matrix
 from shapeseek.store.records import Item
 
 if TYPE_CHECKING:
-    from PIL import Image, ImageFont
+    from PIL import Image
 
-_CELL, _CAPTION, _GAP, _COLUMNS = 224, 44, 16, 5
+_CELL, _CAPTION, _GAP, _COLUMNS = 224, 62, 16, 5
 _MOST_SHOWN = 200
 
 
@@ -29,9 +25,41 @@ class Hit(Item):
     score: float
     """Larger is closer. Scores compare within one search and one method."""
     copy: bool = False
-    """Whether it is the query's own shape, in any pose and size."""
+    """Whether its file was verified to be the query's own shape, in any pose and size, and not mirrored."""
     weak: bool = False
     """Whether nothing in the search stood out as a good match."""
+    relation: str | None = None
+    """How the query relates to it, if they were aligned and have something in common."""
+    scale: float | None = None
+    mirrored: bool | None = None
+    deviation_mm: float | None = None
+    overlap: float | None = None
+    transform: Matrix | None = None
+    """These five are as in a `Comparison` of the query with it. None if the two were not aligned."""
+    unverified: str | None = None
+    """Why it has no relation although it may be the query: a file has changed or cannot be read."""
+    verdict: str = ""
+    """All of that, in words."""
+
+    @classmethod
+    def of(
+        cls, item: Item, score: float, weak: bool, found: Comparison | None, unverified: str | None
+    ) -> Self:
+        hit = cls(**vars(item), score=score, weak=weak)
+        if unverified:
+            return replace(hit, unverified=unverified, verdict="not verified")
+        if found is None:
+            return hit
+        measures = {
+            name: getattr(found, name)
+            for name in ("scale", "mirrored", "deviation_mm", "overlap", "transform")
+        }
+        if found.relation == DIFFERENT:
+            return replace(hit, **measures, verdict=f"{found.overlap:.0%} shared")
+        verdict = found.text.replace(PART_OF, "holds the query").replace(CONTAINS, "is in the query")
+        return replace(
+            hit, **measures, relation=found.relation, copy=found.relation in COPIES, verdict=verdict
+        )
 
 
 class Hits(list[Hit]):
@@ -41,10 +69,13 @@ class Hits(list[Hit]):
         self,
         hits: Iterable[Hit],
         thumbnail: Callable[[str], bytes | None],
-        query_picture: bytes | None = None,
+        query_picture: Callable[[], bytes | None] = lambda: None,
+        unmeasured: int = 0,
     ) -> None:
         super().__init__(hits)
         self._thumbnail, self._query_picture = thumbnail, query_picture
+        self.unmeasured = unmeasured
+        """For a search by holes or for a piece: how many items it left out, as they lack geometry."""
 
     def __reduce__(self) -> tuple[type[list[Hit]], tuple[list[Hit]]]:
         return list, (list(self),)  # the link to the index cannot be copied
@@ -53,48 +84,38 @@ class Hits(list[Hit]):
         """A contact sheet of the query and the first 200 hits."""
         from PIL import Image, ImageDraw
 
-        cards, font = self._cards(), _font()
+        from shapeseek.render import figures
+
+        cards, font = self._cards(), figures.font(13)
         width, height = _CELL + _GAP, _CELL + _CAPTION + _GAP
         size = width * max(min(len(cards), _COLUMNS), 1) + _GAP, height * -(-len(cards) // _COLUMNS) + _GAP
         draw = ImageDraw.Draw(sheet := Image.new("RGB", size, "white"))
-        for place, (picture, name, detail) in enumerate(cards):
+        for place, (picture, *lines) in enumerate(cards):
             x, y = _GAP + place % _COLUMNS * width, _GAP + place // _COLUMNS * height
             if picture:
                 sheet.paste(Image.open(BytesIO(picture)).resize((_CELL, _CELL)), (x, y))
             draw.rectangle((x, y, x + _CELL, y + _CELL), outline="#d0d0d0")
-            for line, (text, colour) in enumerate(
-                [(" ".join(name.split())[:80], "black"), (detail, "#606060")]
-            ):
-                while font.getlength(text) > _CELL:
-                    text = text[:-2] + "…"
-                draw.text((x, y + _CELL + 6 + 18 * line), text, colour, font)
+            for line, (text, colour) in enumerate(zip(lines, ("black", "#606060", "#006a54"), strict=True)):
+                draw.text((x, y + _CELL + 6 + 18 * line), figures.fitted(text, font, _CELL), colour, font)
         return sheet
 
     def save_sheet(self, path: str | os.PathLike[str]) -> None:
         """Write the contact sheet. It may replace an earlier sheet, but never another file."""
-        from PIL import PngImagePlugin
+        from shapeseek.render.figures import save_figure
 
-        if not os.fspath(path).lower().endswith(".png"):
-            raise UsageError("A contact sheet's name must end in .png.")
-        if os.path.exists(path) and not _is_sheet(path):
-            raise UsageError(f"{path} exists and is not an earlier sheet; shapeseek never overwrites.")
-        notes = PngImagePlugin.PngInfo()
-        notes.add_text("Software", "shapeseek")
-        with writing_to(path), whole_file(Path(os.path.realpath(path))) as file:
-            self.sheet().save(file, "PNG", pnginfo=notes)
+        save_figure(self.sheet(), path, "sheet")
 
-    def _cards(self) -> list[tuple[bytes | None, str, str]]:
-        query: list[tuple[bytes | None, str, str]] = [(self._query_picture, "Query", "")] * bool(
-            self._query_picture
-        )
-        return query + [
+    def _cards(self) -> list[tuple[bytes | None, str, str, str]]:
+        cards = [
             (
                 self._thumbnail(hit.id),
                 hit.name.encode(errors="replace").decode(),
                 f"{hit.score:.3f}   {hit.size_text}",
+                hit.verdict,
             )
             for hit in self[:_MOST_SHOWN]
         ]
+        return [(picture, "Query", "", ""), *cards] if (picture := self._query_picture()) else cards
 
     def _repr_html_(self) -> str:
         figures = (
@@ -104,24 +125,8 @@ class Hits(list[Hit]):
                 if picture
                 else ""
             )
-            + f"<figcaption><b>{html.escape(name)}</b><br>{html.escape(detail)}</figcaption></figure>"
-            for picture, name, detail in self._cards()
+            + f"<figcaption><b>{html.escape(name)}</b><br>{html.escape(detail)}<br>"
+            + f"{html.escape(verdict)}</figcaption></figure>"
+            for picture, name, detail, verdict in self._cards()
         )
         return f'<div style="display:flex;flex-wrap:wrap;gap:10px">{"".join(figures)}</div>'
-
-
-def _is_sheet(path: str | os.PathLike[str]) -> bool:
-    from PIL import Image
-
-    with contextlib.suppress(OSError), Image.open(path) as existing:
-        return existing.info.get("Software") == "shapeseek"
-    return False
-
-
-def _font() -> "ImageFont.FreeTypeFont":
-    """Matplotlib's DejaVu Sans, which has far more letters than Pillow's own font."""
-    from PIL import ImageFont
-
-    package = find_spec("matplotlib")
-    assert package and package.origin
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 13)

@@ -8,16 +8,18 @@ from typing import Any, Literal
 import numpy as np
 
 from shapeseek.arrays import Array, unit
+from shapeseek.describe.channels import describe_both
 from shapeseek.describe.describer import Describer
+from shapeseek.describe.loading import shape_of_mesh
+from shapeseek.describe.locator import Locator
+from shapeseek.describe.relating import Held, hold
 from shapeseek.encode.probes import probe
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.formats import Shape, checked
 from shapeseek.formats.sketch import framed_sketch, is_sketch
-from shapeseek.paths import absolute, spellings
-from shapeseek.sources import scan
-from shapeseek.sources.location import Location
+from shapeseek.geometry.channel import Geometry
+from shapeseek.sources.location import Expected, Location
 from shapeseek.store.reader import Reader
-from shapeseek.store.records import Item
+from shapeseek.store.records import Description, Item
 
 Kind = Literal["shape", "photo", "sketch"]
 
@@ -41,6 +43,9 @@ class Query:
     path: str | None = None
     sides: tuple[str, ...] = ()
     """The collections that the query belongs to, which choose an adaptation."""
+    geometry: Geometry | None = None
+    exact: Location | Held | None = None
+    """For a query that is not an item: its very shape, to verify copies against."""
     subject: Any = None
     """For a query from outside, its file, shape or pictures, which some baselines need."""
     pose: tuple[float, ...] = ()
@@ -48,6 +53,10 @@ class Query:
     words: Array | None = None
     liked: tuple["Query", ...] = ()
     disliked: tuple["Query", ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.views) or self.geometry or self.words is not None or self.liked)
 
     @property
     def is_refined(self) -> bool:
@@ -60,8 +69,9 @@ class QueryReader:
     def __init__(self, reader: Reader, describer: Callable[[], "Describer"]) -> None:
         self._reader, self._describer = reader, describer
 
-    def read(self, query: Any, sketch: bool | None = None) -> Query:
-        """``sketch`` says whether pictures are line drawings; None judges by their look."""
+    def read(self, query: Any, sketch: bool | None = None, looks: bool = True) -> Query:
+        """``sketch`` says whether pictures are line drawings; None judges by their look. Without ``looks``
+        a model is only measured."""
         if query is None:
             return Query()
         if isinstance(query, Query):
@@ -71,9 +81,9 @@ class QueryReader:
         if isinstance(query, Item):
             return self.stored(*self._reader.get(query.id))
         if isinstance(query, str | os.PathLike):
-            return self._from_path(os.fspath(query), sketch)
+            return self._from_path(os.fspath(query), sketch, looks)
         if hasattr(query, "vertices") or hasattr(query, "geometry"):
-            return self._from_mesh(query)
+            return self._from_mesh(query, looks)
         several = query if isinstance(query, list | tuple) else [query]
         if len(several) and all(isinstance(each, Query) for each in several):
             if len(several) > 1 and any(each.kind == "shape" for each in several):
@@ -92,8 +102,6 @@ class QueryReader:
             self._reader.require_collections(side)
             query = replace(query, sides=(side,))
         text = (text or "").strip()
-        if not (len(query.views) or text or like):
-            raise UsageError("Give a model, a picture, an id or some words to search for.")
         if len(text) > MAX_TEXT:
             raise UsageError(f"The text is longer than the limit of {MAX_TEXT:,} characters.")
         if not (text or like or unlike):
@@ -109,54 +117,47 @@ class QueryReader:
         owners = [item] if item else [owner for _, owner in reader.items(contents=[content])]
         sides = tuple(owner.collection for owner in [o for o in owners if o.path == path] or owners)
         signature, thumbnail = reader.signature(content), reader.thumbnail(content)
-        return Query(reader.views(content), "shape", signature, thumbnail, content, item, path, sides)
+        looks, geometry = reader.views(content), reader.geometry.of(content)
+        return Query(looks, "shape", signature, thumbnail, content, item, path, sides, geometry)
 
-    def _from_path(self, written: str, sketch: bool | None) -> Query:
-        path = spellings(absolute(written))[0]
-        if not written or not os.path.exists(path):
+    def held(self, query: Query) -> Query:
+        """One that outlives its file."""
+        if not isinstance(query.exact, Location) or query.exact.pictures:
+            return query
+        return replace(query, exact=self._describer().workers.call(hold, query.exact))
+
+    def _from_path(self, written: str, sketch: bool | None, looks: bool) -> Query:
+        try:
+            location = Locator(self._reader).named(written)
+        except UsageError as error:
             hint = " For words, use --text." * (os.sep not in written and "." not in written)
-            raise UsageError(f"{written!r} is neither a file, a folder nor the id of an item.{hint}")
-        found = scan(path).found
-        pictures = found[0].pictures if len(found) == 1 else ()
+            raise UsageError(f"{error}{hint}") from None
+        path, pictures = location.path, location.pictures
         if os.path.isdir(path) and not pictures:
             raise UsageError(f"A folder is a query only if it holds the photos of one object: {path}")
-        root, up = (
-            self._reader.place_of(path)
-            or self._reader.place_of(absolute(written))
-            or (os.path.dirname(path), "auto")
-        )
-        location, describer = Location(path, root, pictures, up), self._describer()
+        describer = self._describer()
         try:
-            if (content := self._reader.content_of(describer.fingerprint(location).digest)) is not None:
-                return self.stored(content, path=path)
+            digest = describer.fingerprint(location).digest
+            exact = replace(location, expected=Expected(digest, describer.recipe.colour))
+            if (content := self._reader.content_of(digest)) is not None:
+                known = replace(self.stored(content, path=path), exact=exact)
+                if known.geometry or pictures:
+                    return known
+                return replace(known, geometry=describer.describe_query(exact, looks=False).geometry)
             if 0 < len(pictures) <= _FEW_PHOTOS:
                 return self._from_pictures(pictures, sketch)
-            whole = describer.describe_query(location)
+            whole = describer.describe_query(exact, looks)
         except ReadError as error:
             raise ReadError(f"{path}: {error}") from None
-        return Query(
-            whole.views,
-            "shape",
-            whole.signature,
-            whole.thumbnail,
-            path=path,
-            subject=location,
-            pose=whole.facts.get("pose", ()),
-        )
+        return replace(_described(whole), path=path, exact=exact, subject=location)
 
-    def _from_mesh(self, mesh: Any) -> Query:
-        from shapeseek.describe.looks import describe_shape
-
+    def _from_mesh(self, given: Any, looks: bool) -> Query:
         describer = self._describer()
-        if not isinstance(mesh, Shape):
-            from shapeseek.formats.scenes import from_trimesh
-
-            mesh = from_trimesh(mesh, describer.recipe.colour)
-        mesh = checked(mesh)
-        whole = describe_shape(mesh, describer.recipe, describer.encode_in_parallel)
-        return Query(
-            whole.views, "shape", whole.signature, whole.thumbnail, subject=mesh, pose=whole.facts["pose"]
-        )
+        mesh = shape_of_mesh(given, describer.recipe.colour)
+        if mesh is None:
+            return self._from_vectors(given)
+        whole = describe_both(mesh, describer.recipe, describer.encode_in_parallel if looks else None)
+        return replace(_described(whole), exact=Held.of(mesh), subject=mesh)
 
     def _from_pictures(self, pictures: Sequence[Any], sketch: bool | None) -> Query:
         from PIL import Image
@@ -202,6 +203,11 @@ class QueryReader:
         if not np.isfinite(views).all() or not views.any():
             raise UsageError("The query vector must be finite and not all zero.")
         return Query(np.atleast_2d(views))
+
+
+def _described(whole: Description) -> Query:
+    pose = whole.facts.get("pose", ())
+    return Query(whole.views, "shape", whole.signature, whole.thumbnail, geometry=whole.geometry, pose=pose)
 
 
 def _is_picture(query: Any) -> bool:

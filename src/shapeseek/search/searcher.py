@@ -1,6 +1,5 @@
-"""Scores to hits: filters, copies first, and the items behind each content."""
+"""The ranking by looks, which searches and evaluation share."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, places_among, top
 from shapeseek.search.candidates import Candidates
-from shapeseek.search.hits import Hit
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.search.scoring import Scorer
@@ -25,8 +23,8 @@ class Ranking:
 
     contents: Array
     scores: Array
-    copies: int = 0
-    """How many of the first are copies of the query."""
+    best: float
+    """The score of a perfect match."""
     weak: bool = False
 
 
@@ -51,25 +49,6 @@ class Searcher:
     def has_outgrown_its_learning(self) -> bool:
         return self._reader.count() > 1.1 * int(self._reader.database.setting("learned at") or 0)
 
-    def hits(self, query: Query, k: int, where: Filter, method: str) -> list[Hit]:
-        fitted = self.rankers.get(self.route(query, method, where.collection))
-        unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
-        ranking = self.rank(query, fitted, self._allowed(fitted, where), k + len(unwanted), for_search=True)
-        items = defaultdict(list)
-        for content, item in self._reader.items(where, ranking.contents):
-            if item.id not in unwanted:
-                items[content].append(item)
-        places = [
-            (place, item)
-            for place, content in enumerate(ranking.contents.tolist())
-            for item in sorted(items[content], key=lambda item: item.location != query.path)
-        ][:k]
-        weak = ranking.weak and not any(place < ranking.copies for place, _ in places)
-        return [
-            Hit(**vars(item), score=float(ranking.scores[place]), copy=place < ranking.copies, weak=weak)
-            for place, item in places
-        ]
-
     def route(self, query: Query, method: str, gallery: str | None) -> str:
         """The name of the ranker that serves a method for this query and gallery."""
         if method != "default" or gallery is None:
@@ -81,13 +60,14 @@ class Searcher:
         """The first k of the gallery positions ``among``, which must ascend.
 
         ``for_search`` lets the graph narrow a large gallery, and judges whether the matches are weak.
+        Without it, equal signatures stand in for the copies that a search would verify and put first.
         """
-        same = fitted.positions(self._copies(query, fitted))
+        same = fitted.positions(self._copies(query, fitted.ranker.copies_first and not for_search))
         if for_search:
             among = self.candidates.narrowed(query, fitted, among, k, same)
         contents = fitted.contents[among]
         if not len(contents):
-            return Ranking(contents, np.empty(0))
+            return Ranking(contents, np.empty(0), 1)
         scored = Scorer(self._reader, self.rankers, fitted, among).score(query, for_search)
         scores, copies = scored.scores, places_among(same, among)
         rest = top(scores, k + len(copies))
@@ -95,17 +75,17 @@ class Searcher:
         best = scores.max() if fitted.ranker.best_score is None else fitted.ranker.best_score
         ranked = scores[places] if query.is_refined else np.minimum(scores[places], best)
         ranked[: len(copies)] = best
-        return Ranking(contents[places], ranked, len(copies), scored.weak)
+        return Ranking(contents[places], ranked, float(best), scored.weak)
 
-    def _copies(self, query: Query, fitted: Fitted) -> list[int]:
+    def _copies(self, query: Query, by_signature: bool) -> list[int]:
         if query.is_refined:
             return []
         same = [] if query.content is None else [query.content]
-        if query.signature is not None and fitted.ranker.copies_first:
+        if query.signature is not None and by_signature:
             same += self._reader.with_signature(query.signature)
         return list(dict.fromkeys(same))
 
-    def _allowed(self, fitted: Fitted, where: Filter) -> Among:
+    def allowed(self, fitted: Fitted, where: Filter) -> Among:
         if where == Filter():
             return EVERY
         allowed = fitted.allowed.get(where)

@@ -6,13 +6,20 @@ take their parameters from the fields.
 
 import json
 import os
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
+from shapeseek.errors import UsageError
 from shapeseek.paths import absolute, spellings
+from shapeseek.sizes import checked_length, checked_size
+from shapeseek.store.schema import SAVED_BOXES
 
 _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
 _LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
+_HOLE_WITHIN_MM = 0.101
+_MOST_HOLES = 50
 
 
 class Offer(NamedTuple):
@@ -36,14 +43,26 @@ class Filter:
     formats: tuple[str, ...] | None = _offered("format", list, "EXT", "Only this format; may be repeated.")
     min_size: float | None = _offered("min_size", float, "MM", "Least length of the longest side, in mm.")
     max_size: float | None = _offered("max_size", float, "MM", "Greatest length of the longest side, in mm.")
+    size: tuple[float, ...] | None = _offered(
+        "size", str, "AxBxC", "Three sides in mm, in any order and any saved pose."
+    )
+    holes: tuple[float, ...] | None = _offered("hole", list, "MM", "A hole's diameter; may be repeated.")
 
     @classmethod
-    def of(cls, folder: Any = None, formats: Any = None, **others: Any) -> Self:
+    def of(
+        cls, folder: Any = None, formats: Any = None, size: Any = None, holes: Any = None, **others: Any
+    ) -> Self:
         """From values as callers write them: a relative path, one format or several, ``.STL``."""
         names = [formats] if isinstance(formats, str) else formats or ()
+        diameters = holes if isinstance(holes, Iterable) and not isinstance(holes, str) else [holes]
+        diameters = () if holes is None else tuple(map(checked_length, diameters))
+        if len(diameters) > _MOST_HOLES:
+            raise UsageError(f"More than the limit of {_MOST_HOLES} holes were asked for.")
         return cls(
             folder=None if folder is None else absolute(folder),
             formats=tuple(name.lower().lstrip(".") for name in names) or None,
+            size=None if size is None else checked_size(size),
+            holes=diameters or None,
             **others,
         )
 
@@ -51,8 +70,8 @@ class Filter:
     def offers(cls) -> dict[str, Offer]:
         return {each.name: each.metadata["offer"] for each in fields(cls)}
 
-    def condition(self) -> tuple[str, list[Any]]:
-        """SQL on the tables items, contents and files, and its parameters."""
+    def condition(self, version: int) -> tuple[str, list[Any]]:
+        """SQL on the tables items, contents and files of an index of this format, and its parameters."""
         tests: list[tuple[str, list[Any]]] = []
         if self.collection is not None:
             # The plus keeps SQLite from walking a whole collection to find a few contents.
@@ -66,9 +85,45 @@ class Filter:
             tests.append((f"{_LONGEST_SIDE} >= ?", [self.min_size]))
         if self.max_size is not None:
             tests.append((f"{_LONGEST_SIDE} <= ?", [self.max_size]))
+        if self.size is not None:
+            sql = "a BETWEEN ? AND ? AND b BETWEEN ? AND ? AND c BETWEEN ? AND ?"
+            limits = [side + sign * _leeway(side) for side in self.size for sign in (-1, 1)]
+            tests.append((f"content IN (SELECT content FROM {_boxes(version)} WHERE {sql})", limits))
+        for diameter, count in Counter(self.holes or ()).items():
+            sql = "diameter BETWEEN ? AND ? GROUP BY +content HAVING sum(count) >= ?"
+            limits = [diameter - _HOLE_WITHIN_MM, diameter + _HOLE_WITHIN_MM]
+            tests.append(
+                (f"content IN (SELECT content FROM {_holes(version)} WHERE {sql})", [*limits, count])
+            )
         return " AND ".join(sql for sql, _ in tests) or "1", [
             value for _, values in tests for value in values
         ]
+
+    def misfit(self, version: int) -> tuple[str, list[Any]]:
+        """SQL for how far an item is from the size and the holes, as a sum of shares; and its parameters."""
+        terms, parameters = ["0"], []
+        if self.size is not None:
+            gap = "min(abs(a - ?) + abs(b - ?) + abs(c - ?)) / ?"
+            terms.append(f"(SELECT {gap} FROM {_boxes(version)} AS own WHERE own.content = items.content)")
+            parameters += [*self.size, sum(self.size) or 1]
+        for diameter in self.holes or ():
+            gap = "min(abs(diameter - ?)) / ?"
+            terms.append(f"(SELECT {gap} FROM {_holes(version)} AS own WHERE own.content = items.content)")
+            parameters += [diameter, diameter + _HOLE_WITHIN_MM]
+        return " + ".join(terms), parameters
+
+
+def _leeway(side: float) -> float:
+    """People round to whole millimetres, and large things to 2%."""
+    return max(0.02 * side, min(0.501, 0.1 * side), 0.01)
+
+
+def _boxes(version: int) -> str:
+    return "boxes" if version > 1 else f"({SAVED_BOXES})"
+
+
+def _holes(version: int) -> str:
+    return "holes" if version > 1 else "(SELECT 0 AS content, 0 AS diameter, 0 AS count LIMIT 0)"
 
 
 def path_under(*folders: str) -> tuple[str, list[Any]]:

@@ -12,6 +12,7 @@ from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
 from shapeseek.store.files import FileState
 from shapeseek.store.filter import Filter
+from shapeseek.store.geometry import GeometryStore
 from shapeseek.store.records import Description, Failure, Item
 
 # Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
@@ -29,7 +30,7 @@ class Reader:
     """Questions about what an index holds. A *content* is the key of one distinct `Description`."""
 
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self.database, self.geometry = database, GeometryStore(database)
 
     def count(self) -> int:
         return int(self.database.value("SELECT count(*) FROM items"))
@@ -56,7 +57,7 @@ class Reader:
         self, where: Filter = _EVERYTHING, contents: Iterable[int] | None = None
     ) -> Iterator[tuple[int, Item]]:
         """(content, item) pairs, optionally only those of the given contents."""
-        condition, parameters = where.condition()
+        condition, parameters = where.condition(self.database.version)
         if contents is not None:
             condition += " AND content IN (SELECT value FROM json_each(?))"
             parameters.append(json.dumps([int(content) for content in contents]))
@@ -75,7 +76,7 @@ class Reader:
         raise UsageError(f"The index has no item with the id {item_id!r}.")
 
     def page(self, where: Filter, offset: int, count: int) -> list[Item]:
-        condition, parameters = where.condition()
+        condition, parameters = where.condition(self.database.version)
         sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY id LIMIT ? OFFSET ?"
         return [_item(row)[1] for row in self.database.rows(sql, *parameters, count, offset)]
 
@@ -87,7 +88,7 @@ class Reader:
 
     def contents(self, where: Filter = _EVERYTHING, limit: int = -1) -> Array:
         """The contents that items use, in an order set by their bytes and not by names or history."""
-        condition, parameters = where.condition()
+        condition, parameters = where.condition(self.database.version)
         files = "LEFT JOIN files ON files.key = items.file" if where.folder else ""
         sql = f"""SELECT key FROM contents WHERE EXISTS (SELECT 1 FROM items {files}
             WHERE content = contents.key AND {condition}) ORDER BY digest, part LIMIT ?"""
@@ -95,10 +96,19 @@ class Reader:
 
     def contents_unordered(self, where: Filter) -> Array:
         """As `contents` but with repeats, and several times quicker on a large index."""
-        condition, parameters = where.condition()
+        condition, parameters = where.condition(self.database.version)
         tables = "items" if where == Filter(where.collection) else _ITEMS
         sql = f"SELECT group_concat(content) FROM {tables} WHERE {condition.replace('+items', 'items')}"
         return np.fromstring(self.database.value(sql, *parameters) or "", np.int64, sep=",")
+
+    def closest_in_size(self, where: Filter, count: int) -> dict[int, float]:
+        """The contents that pass a filter, with their `Filter.misfit`, the least first."""
+        (misfit, values), (condition, parameters) = (
+            each(self.database.version) for each in (where.misfit, where.condition)
+        )
+        sql = f"""SELECT content, {misfit} FROM {_ITEMS} WHERE {condition}
+            GROUP BY content ORDER BY 2, contents.part > 0, digest, contents.part LIMIT ?"""
+        return dict(self.database.rows(sql, *values, *parameters, count))
 
     def content_of(self, digest: str) -> int | None:
         """The content of the whole file that has this digest."""
@@ -119,7 +129,20 @@ class Reader:
 
     def description(self, content: int) -> Description:
         facts = json.loads(self.database.value("SELECT facts FROM contents WHERE key = ?", int(content)))
-        return Description(self.views(content), self.signature(content), self.thumbnail(content), facts)
+        looks = self.views(content), self.signature(content), self.thumbnail(content)
+        return Description(*looks, facts, self.geometry.of(content))
+
+    def file_state(self, item: Item) -> tuple[FileState, list[str], str]:
+        """How an item's file was when it was read; its companions; and its origin, if that is known."""
+        origin = "origin" if self.database.version > 1 else "''"
+        sql = f"SELECT stamp, companions, {origin} FROM items JOIN files ON key = file WHERE id = ?"
+        state, companions, origin = self.database.rows(sql, item.id).fetchone()
+        return FileState.parse(state), json.loads(companions), origin
+
+    def companions(self) -> set[str]:
+        """The paths of the files that indexed ones need."""
+        rows = self.database.rows("SELECT companions FROM files WHERE companions != '[]'")
+        return {path for (paths,) in rows for path in json.loads(paths)}
 
     def place_of(self, path: str, collection: str | None = None) -> tuple[str, str] | None:
         """The source folder and the up axis with which a file was indexed."""
@@ -155,6 +178,12 @@ class Reader:
         ).fetchall()
         signatures = np.frombuffer(b"".join(blob for _, blob in rows), "<f4")
         return np.array([key for key, _ in rows], np.int64), signatures.reshape(-1, _SIGNATURE_LENGTH)
+
+    def signatures_of(self, contents: Iterable[int]) -> dict[int, Array]:
+        """Of those that have one."""
+        sql = "SELECT key, signature FROM contents WHERE key IN (SELECT value FROM json_each(?))"
+        rows = self.database.rows(sql, json.dumps(list(map(int, contents))))
+        return {key: np.frombuffer(blob, "<f4") for key, blob in rows if blob}
 
     def shared_contents(self) -> list[int]:
         """The contents that more than one item has."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shapeseek.arrays import Array
+from shapeseek.geometry.channel import Geometry
 
 
 @dataclass(frozen=True)
@@ -12,12 +13,13 @@ class Description:
     """Everything that is kept about one shape or photo set, wherever it was found."""
 
     views: Array
-    """(views, dimensions) float32."""
+    """(views, dimensions) float32. Empty if only the geometry was wanted."""
     signature: Array | None = None
     thumbnail: bytes | None = None
     """A JPEG."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Values for `Item`'s fields of the same names."""
+    geometry: Geometry | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class Item:
     """The rotation, row by row, that stands the shape upright with +Z up."""
     notes: tuple[str, ...] = ()
     """What the reader had to repair or leave out."""
+    box_mm: tuple[float, ...] | None = None
+    """The three sides that one would measure, whatever the saved pose; the longest first."""
+    holes_mm: tuple[float, ...] = ()
+    """The diameters of its round holes, ascending."""
+    hole_counts: tuple[int, ...] = ()
+    """How many holes it has of each of those."""
+    volume_mm3: float | None = None
+    """None unless its surface is closed."""
 
     @property
     def location(self) -> str:

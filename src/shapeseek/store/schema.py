@@ -74,6 +74,12 @@ DOUBTFUL_IN_FORMAT_1 = """SELECT file FROM failures
 """Files to read again. Format 1 stored passing trouble as failures, did not hash the buffers that a GLB
 links to, and could give two members of an archive one name."""
 
+SAVED_BOXES = """SELECT key AS content, max(x, y, z) AS a, x + y + z - max(x, y, z) - min(x, y, z) AS b,
+    min(x, y, z) AS c FROM (SELECT key, json_extract(facts, '$.size_mm[0]') AS x,
+    json_extract(facts, '$.size_mm[1]') AS y, json_extract(facts, '$.size_mm[2]') AS z FROM contents)
+    WHERE x IS NOT NULL"""
+"""All that format 1 knows of the rows of ``boxes``."""
+
 _FORMAT_2 = f"""
 -- The `stamps.origin_of` the item's file when it was last seen. It tells a rename from a copy.
 ALTER TABLE items ADD COLUMN origin TEXT NOT NULL DEFAULT '';
@@ -93,6 +99,36 @@ CREATE TABLE former_ids (
 CREATE INDEX former_ids_by_digest ON former_ids (digest, part, collection, origin, member);
 CREATE INDEX former_ids_by_path ON former_ids (path, member, digest, part);
 CREATE INDEX former_ids_by_file ON former_ids (file, member) WHERE file IS NOT NULL;
+
+-- The geometry channel, in millimetres. Its large values have tables of their own, so that scans are quick.
+CREATE TABLE geometry (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    radius REAL NOT NULL,
+    diameter REAL NOT NULL,
+    area REAL NOT NULL,
+    triangles INTEGER NOT NULL
+);
+CREATE INDEX geometry_by_size ON geometry (version, radius, diameter, area);
+CREATE TABLE pairs (content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE, data BLOB NOT NULL);
+CREATE TABLE meshes (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    centre TEXT NOT NULL,
+    blur REAL NOT NULL,
+    data BLOB NOT NULL
+);
+-- Three sides, the longest first. A shape may be measured in more than one way.
+CREATE TABLE boxes (content INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE, a REAL, b REAL, c REAL);
+CREATE INDEX boxes_by_content ON boxes (content);
+CREATE INDEX boxes_by_size ON boxes (a, b, c, content);
+INSERT INTO boxes {SAVED_BOXES};
+CREATE TABLE holes (
+    content INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
+    diameter REAL NOT NULL,
+    count INTEGER NOT NULL
+);
+CREATE INDEX holes_by_content ON holes (content);
+CREATE INDEX holes_by_size ON holes (diameter, content, count);
 
 UPDATE files SET stamp = '?' || stamp WHERE key IN ({DOUBTFUL_IN_FORMAT_1});
 """

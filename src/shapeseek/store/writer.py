@@ -11,6 +11,7 @@ from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
 from shapeseek.store.files import Files
+from shapeseek.store.geometry import GeometryStore
 from shapeseek.store.id_register import IdRegister, Place
 from shapeseek.store.names import words_in
 from shapeseek.store.records import Description
@@ -26,10 +27,12 @@ class Writer:
         self._database, self.files, self.ids = database, Files(database), IdRegister(database)
 
     def put_descriptions(self, digest: str, descriptions: Sequence[Description]) -> None:
-        """Store a file's descriptions, the whole first and then its parts, unless they are there."""
+        """Store a file's descriptions, the whole first and then its parts. Looks that are there stay."""
         with self._database.transaction(write=True):
             for part, description in enumerate(descriptions):
-                self._put_description(digest, part, description)
+                content = self._put_description(digest, part, description)
+                if description.geometry:
+                    GeometryStore(self._database).put(content, description.geometry)
 
     def put_items(
         self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str]

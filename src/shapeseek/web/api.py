@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from shapeseek.duplicates.groups import Duplicates
+from shapeseek.duplicates.groups import Duplicates, checked_kinds
 from shapeseek.errors import UsageError
 from shapeseek.index import Index
 from shapeseek.search.query import MAX_TEXT
@@ -67,15 +67,33 @@ def router(index: Index) -> APIRouter:
         k: Count = 24,
         side: Annotated[str | None, Query(description="The collection that an upload is like.")] = None,
         method: Annotated[str, Query(pattern=f"^({'|'.join(_QUICK_METHODS)})$")] = "default",
+        partial: Annotated[bool, Query(description="Find the models that hold the example.")] = False,
     ) -> schemas.SearchOut:
-        """Search by an item, an upload or words. Words, and ids in `like` and `unlike`, refine an example."""
+        """Search by an item, an upload, words, a size or holes. Words, and ids in `like` and `unlike`,
+        refine an example."""
         if item_id and upload:
             raise UsageError("Search by an id or by uploads, not both.")
         example = item(item_id) if item_id else [uploads[token] for token in upload] if upload else None
         hits = index.search(
-            example, k, method=method, text=text, like=like or (), unlike=unlike or (), side=side, **filters
+            example,
+            k,
+            method=method,
+            text=text,
+            like=like or (),
+            unlike=unlike or (),
+            side=side,
+            partial=partial,
+            **filters,
         )
-        return schemas.SearchOut(hits=list(map(schemas.HitOut.of, hits)), weak=bool(hits and hits[0].weak))
+        weak = hits[0].weak if hits else partial
+        return schemas.SearchOut(
+            hits=list(map(schemas.HitOut.of, hits)), weak=weak, unmeasured=hits.unmeasured
+        )
+
+    @api.get("/compare")
+    def compare(a: str, b: str) -> schemas.ComparisonOut:
+        """How two items relate."""
+        return schemas.ComparisonOut.of(index.compare(item(a), item(b)))
 
     @api.post(
         "/uploads",
@@ -127,17 +145,26 @@ def router(index: Index) -> APIRouter:
         return StreamingResponse(iter(file), headers=headers, media_type="application/octet-stream")
 
     @api.get("/duplicates")
-    def duplicates(collection: str | None = None, offset: Offset = 0, k: Count = 50) -> schemas.DuplicatesOut:
+    def duplicates(
+        collection: str | None = None, kind: Few = None, offset: Offset = 0, k: Count = 50
+    ) -> schemas.DuplicatesOut:
         """A page of groups of the same shape, verified by their geometry."""
+        kinds = frozenset(checked_kinds(kind or ()))
         found = remembered(
-            ("duplicates", collection), lambda: index.duplicates(collection), Duplicates.is_current
+            ("duplicates", collection, kinds),
+            lambda: index.duplicates(collection, kinds=kinds),
+            Duplicates.is_current,
         )
         groups = found.groups
         page = [
-            schemas.GroupOut(kind=g.kind, items=list(map(schemas.DuplicateOut.of, g.items)))
+            schemas.GroupOut(
+                kind=g.kind, items=list(map(schemas.DuplicateOut.of, g.items)), spare_bytes=g.spare_bytes
+            )
             for g in groups[offset : offset + k]
         ]
-        return schemas.DuplicatesOut(groups=page, total=len(groups), unchecked=len(found.unchecked))
+        return schemas.DuplicatesOut(
+            groups=page, total=len(groups), spare_bytes=found.spare_bytes, unchecked=len(found.unchecked)
+        )
 
     @api.get("/map")
     def atlas(collection: str | None = None) -> list[schemas.CellOut]:

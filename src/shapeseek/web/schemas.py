@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
+from shapeseek.geometry.comparison import Comparison, Matrix
 from shapeseek.store.records import Item
 
 
@@ -25,20 +26,51 @@ class ItemOut(BaseModel):
     count: int = Field(description="How often a part occurs in its file.")
     parent: str | None = Field(description="For a part, the id of its whole file.")
     notes: tuple[str, ...]
+    box_mm: tuple[float, ...] | None = Field(description="Its three sides in any pose, the longest first.")
+    holes_mm: tuple[float, ...] = Field(description="The diameters of its round holes.")
+    hole_counts: tuple[int, ...]
+    volume_mm3: float | None
 
     @classmethod
     def of(cls, item: Item) -> Self:
-        fields = {name: as_text(getattr(item, name)) for name in cls.model_fields}
+        names = (field.alias or name for name, field in cls.model_fields.items())
+        fields = {name: as_text(getattr(item, name)) for name in names}
         return cls.model_validate(fields | {"notes": tuple(map(as_text, item.notes))})
 
 
 class HitOut(ItemOut):
     score: float
+    is_copy: bool = Field(alias="copy", description="Verified to be the query's shape, and not mirrored.")
+    relation: str | None = Field(description="How the query relates to it.")
+    scale: float | None
+    mirrored: bool | None
+    deviation_mm: float | None
+    overlap: float | None
+    transform: Matrix | None = Field(description="It takes the query onto the item, in millimetres.")
+    unverified: str | None = Field(description="Why it has no relation, although it may be the query.")
+    verdict: str = Field(description="All of that, in words.")
 
 
 class SearchOut(BaseModel):
     hits: list[HitOut]
-    weak: bool = Field(description="Nothing stood out as a good match.")
+    weak: bool = Field(description="Nothing stood out as a good match, or no model holds the piece.")
+    unmeasured: int = Field(description="Items that a search by holes or for a piece could not consider yet.")
+
+
+class ComparisonOut(BaseModel):
+    relation: str
+    scale: float
+    mirrored: bool
+    deviation_mm: float
+    overlap: float = Field(description="The share of the smaller surface that lies on the other.")
+    shared: tuple[float, float] = Field(description="That share of each surface.")
+    transform: Matrix = Field(description="It takes the first onto the second, in millimetres.")
+    volumes_mm3: tuple[float | None, float | None]
+    text: str
+
+    @classmethod
+    def of(cls, found: Comparison) -> Self:
+        return cls.model_validate({name: as_text(getattr(found, name)) for name in cls.model_fields})
 
 
 class UploadOut(BaseModel):
@@ -51,16 +83,24 @@ class DuplicateOut(ItemOut):
     relation: str
     scale: float
     deviation: float
+    deviation_mm: float
+    spare: bool = Field(description="A whole, loose file whose loss costs nothing.")
+    reason: str = Field(description="Why it is spare, or why not.")
+    advice: str
+    keeper: str | None = Field(description="For a spare file, the id of the item that makes it so.")
+    size_bytes: int | None
 
 
 class GroupOut(BaseModel):
     kind: str
-    items: list[DuplicateOut]
+    items: list[DuplicateOut] = Field(description="The best to keep comes first.")
+    spare_bytes: int
 
 
 class DuplicatesOut(BaseModel):
     groups: list[GroupOut]
     total: int
+    spare_bytes: int = Field(description="What deleting the spare files of all groups would free.")
     unchecked: int = Field(description="Files that were left out, as they have changed or cannot be read.")
 
 

@@ -1,4 +1,4 @@
-"""Uploaded queries. Only their vectors and a thumbnail are kept, in memory; the files are deleted at once."""
+"""Uploaded queries. Only their descriptions and shapes are kept, in memory; the files are deleted at once."""
 
 import secrets
 import tempfile
@@ -9,6 +9,7 @@ from pathlib import Path
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
+from shapeseek.describe.relating import Held
 from shapeseek.errors import ReadError
 from shapeseek.formats.kinds import PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.index import Index
@@ -16,7 +17,7 @@ from shapeseek.search.query import Query
 
 MAX_UPLOAD_BYTES = 512 * 2**20
 MAX_AT_ONCE = 32
-_KEPT = 1000
+_KEPT, _SHAPE_BYTES_KEPT = 1000, 256 * 2**20
 
 
 class Uploads:
@@ -57,4 +58,14 @@ class Uploads:
         self._queries[token := secrets.token_hex(8)] = replace(query, subject=None)
         if len(self._queries) > _KEPT:
             self._queries.popitem(last=False)
+        self._drop_old_shapes()
         return token
+
+    def _drop_old_shapes(self) -> None:
+        """Such an upload can still be searched by, but its copies are no longer verified."""
+        total = 0
+        for token, query in list(self._queries.items())[-2::-1]:
+            if isinstance(query.exact, Held):
+                total += query.exact.shape.vertices.nbytes + query.exact.shape.faces.nbytes
+                if total > _SHAPE_BYTES_KEPT:
+                    self._queries[token] = replace(query, exact=None)

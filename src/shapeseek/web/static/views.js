@@ -45,7 +45,7 @@ async function search() {
   const searching = ["text", "id", "upload", "like"].some((name) => parameters.get(name));
   const answer = await api(`api/${searching ? "search" : "items"}?${parameters}`);
   const items = searching ? answer.hits : answer;
-  const cards = items.map((item) => card(item, [item.size_text || item.format], searching));
+  const cards = items.map((item) => card(item, [item.size_text || item.format, item.verdict].filter(Boolean), searching));
   const empty = "Nothing to show. Loosen the filters, or add models with: shapeseek index FOLDER";
   return {
     notice: answer.weak ? "Nothing is a good match. These are only the nearest." : !items.length && empty,
@@ -71,7 +71,7 @@ async function map() {
 async function duplicates() {
   const { groups, total } = await api(`api/duplicates?${request()}`);
   const sections = groups.map((group) => {
-    const cards = group.items.slice(0, 100).map((item) => card(item, [item.relation, item.size_text, whereIs(item)]));
+    const cards = group.items.slice(0, 100).map((item) => card(item, [item.relation, item.advice, item.size_text, whereIs(item)]));
     const title = el("h2", {}, `${group.kind} · ${count(group.items.length, "item")}`);
     return el("section", { class: "group" }, title, el("div", { class: "grid" }, ...cards));
   });

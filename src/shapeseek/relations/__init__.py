@@ -1,0 +1,1 @@
+"""How indexed items and files relate: the files as they are now, the workers, and remembered answers."""

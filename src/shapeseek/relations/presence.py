@@ -1,0 +1,42 @@
+"""Whether an item's file is still the one that was indexed."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from shapeseek.describe.describer import Describer
+from shapeseek.describe.loading import OTHER_BYTES
+from shapeseek.describe.locator import Locator
+from shapeseek.errors import Unreachable
+from shapeseek.sources.location import Location
+from shapeseek.stamps import joint_stamp, origin_of, stamp_at, stamp_of
+from shapeseek.store.reader import Reader
+from shapeseek.store.records import Item
+
+
+class Presence:
+    """For one job, in one transaction."""
+
+    def __init__(self, reader: Reader, describer: Callable[[], Describer]) -> None:
+        self._reader, self._describer, self._locator = reader, describer, Locator(reader)
+
+    def location(self, content: int, item: Item) -> Location:
+        """Raises `ReadError` unless the indexed bytes are there. A file whose stamp has changed is hashed."""
+        location = replace(self._locator.locate(item), expected=self._locator.expected(content))
+        assert location.expected
+        if (
+            not self._is_untouched(item)
+            and self._describer().fingerprint(location).digest != location.expected.digest
+        ):
+            raise Unreachable(OTHER_BYTES)
+        return location
+
+    def _is_untouched(self, item: Item) -> bool:
+        state, companions, origin = self._reader.file_state(item)
+        try:
+            status = os.stat(item.path or "")
+        except OSError as error:
+            raise Unreachable(error.strerror) from error
+        stamps = {path: stamp_at(path) for path in companions}
+        now = stamp_of(status), joint_stamp(stamps) if stamps else ""
+        return now == (state.stamp, state.companions) and origin in {"", origin_of(status)}

@@ -1,0 +1,141 @@
+"""A picture of what changed: two aligned shapes under the same cameras, with material in colour."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from shapeseek.arrays import Array
+from shapeseek.formats import Shape
+from shapeseek.geometry.comparison import Comparison
+from shapeseek.geometry.fitting import posed, scale_of
+from shapeseek.geometry.framing import Frame
+from shapeseek.geometry.relation import change_tolerance
+from shapeseek.geometry.solid import Solid, bare
+from shapeseek.render import figures, raster
+from shapeseek.render.cameras import at_angles
+from shapeseek.render.cloud import as_surface
+from shapeseek.render.pose import likely_poses
+from shapeseek.render.views import lit
+
+# Green and red that people who confuse the two can still tell apart.
+ADDED, REMOVED = (0, 170, 135), (235, 80, 30)
+_SIZE, _VIEWS, _LINE, _MARGIN, _FILL = 400, 3, 26, 16, 0.98
+_CAMERAS = at_angles((azimuth, height) for height in (30, -30) for azimuth in (-55, 125, 35, 215))
+
+
+def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tuple[str, str]) -> Image.Image:
+    """A row for each shape, from the sides that show the most change."""
+    pose = np.array(found.transform)
+    tolerance = change_tolerance(first, second, found.scale, found.deviation_mm)
+    shapes = [as_surface(solid.bulk) for solid in (first, second)]
+    upright = likely_poses(Frame.of_all(shapes[1]).shape)[0][0]
+    together = np.vstack([posed(shapes[0].vertices, pose), shapes[1].vertices])
+    centre = (together.min(axis=0) + together.max(axis=0)) / 2
+    to_stage = np.diag([0, 0, 0, 1.0])
+    to_stage[:3] = (
+        upright @ np.column_stack([np.eye(3), -centre]) / np.linalg.norm(together - centre, axis=1).max()
+    )
+    rows = [
+        _Row(first, shapes[0], to_stage @ pose, second, pose, tolerance, (REMOVED, ADDED)),
+        _Row(
+            second, shapes[1], to_stage, first, np.linalg.inv(pose), tolerance / found.scale, (ADDED, REMOVED)
+        ),
+    ]
+    cameras = _CAMERAS[_most_telling(np.hstack([row.changes_seen() for row in rows]))]
+
+    width, row_height = _VIEWS * _SIZE + 2 * _MARGIN, _SIZE + _LINE
+    sheet = Image.new("RGB", (width, 2 * (row_height + _LINE + _MARGIN)), "white")
+    draw, font = ImageDraw.Draw(sheet), figures.font(15)
+    draw.text((_MARGIN, _MARGIN), figures.fitted(found.text, font, width - 2 * _MARGIN), "black", font)
+    for number, (row, name) in enumerate(zip(rows, names, strict=True)):
+        top = _MARGIN + _LINE + number * row_height
+        draw.line((_MARGIN, top, width - _MARGIN, top), "#d0d0d0")
+        draw.text(
+            (_MARGIN, top + 6),
+            figures.fitted(f"{'AB'[number]}: {name}", font, width - 2 * _MARGIN),
+            "#404040",
+            font,
+        )
+        for column, camera in enumerate(cameras):
+            sheet.paste(row.picture(camera), (_MARGIN + column * _SIZE, top + _LINE))
+    top = sheet.height - _MARGIN - _LINE + 6
+    for left, colour, text in (
+        (_MARGIN, REMOVED, "removed: only in A"),
+        (_MARGIN + 210, ADDED, "added: only in B"),
+    ):
+        draw.rectangle((left, top + 1, left + 16, top + 17), colour)
+        draw.text((left + 24, top), text, "black", font)
+    return sheet
+
+
+class _Row:
+    """One shape. Its surface has one colour outside the other shape, and the second inside it."""
+
+    def __init__(
+        self,
+        solid: Solid,
+        shape: Shape,
+        to_stage: Array,
+        other: Solid,
+        to_other: Array,
+        tolerance: float,
+        colours: tuple[tuple[int, ...], tuple[int, ...]],
+    ) -> None:
+        self._solid, self._shape, self._other, self._to_other = solid, shape, other, to_other
+        self._to_stage, self._tolerance = to_stage, tolerance
+        self._palette = np.array([(205, 205, 205), *colours]) / 205
+        self._vertices = posed(shape.vertices, to_stage).astype(np.float32)
+        self._faces = np.ascontiguousarray(shape.faces, np.int32)
+
+    def changes_seen(self) -> Array:
+        """(cameras, some changed points): whether each is in view."""
+        probes = self._solid.checkpoints[:20_000]
+        changed = probes[self._kinds(probes[:, :3], probes[:, 6]) > 0, :3][:500]
+        points, seen = posed(changed, self._to_stage).astype(np.float32), []
+        for camera in _CAMERAS:
+            nearness = raster.rasterise(
+                raster.project(self._vertices, camera, _SIZE, _FILL, True), self._faces, _SIZE
+            )[1]
+            screen = raster.project(points, camera, _SIZE, _FILL, True)
+            columns, rows = np.clip(screen[:, :2], 0, _SIZE - 1).astype(int).T
+            seen.append(screen[:, 2] > nearness[rows, columns] - 1e-3)
+        return np.array(seen)
+
+    def picture(self, camera: Array) -> Image.Image:
+        screen = raster.project(self._vertices, camera, 2 * _SIZE, _FILL, True)
+        brightness, face_at, _ = lit(screen, self._vertices, self._faces, camera, 2 * _SIZE)
+        coarse, covered = face_at[::2, ::2], face_at[::2, ::2] >= 0
+        faces, weights = (
+            coarse[covered],
+            raster.pixel_weights(screen, self._faces, face_at)[::2, ::2][covered],
+        )
+        points = np.einsum("pc,pcx->px", weights, self._shape.vertices[self._faces[faces]])
+        errors = (
+            0
+            if self._solid.bulk is not self._solid.shape or self._solid.is_cloud
+            else self._solid.leeways[faces]
+        )
+        kinds = np.zeros(coarse.shape, int)
+        kinds[covered] = self._kinds(points, errors)
+        grey = brightness.reshape(_SIZE, 2, _SIZE, 2).mean(axis=(1, 3))[..., None]
+        levels = np.where(kinds[..., None] > 0, 0.3 + 0.75 * grey, grey / 0.805) * self._palette[kinds] * 205
+        return Image.fromarray(np.clip(levels + 0.5, 0, 255).astype(np.uint8))
+
+    def _kinds(self, points: Array, errors: Array | float) -> Array:
+        """0 on the other shape, 1 outside it and 2 inside it."""
+        probes = bare(posed(points, self._to_other))
+        probes[:, 6] = scale_of(self._to_other) * errors
+        kinds = np.asarray(~self._other.skin.passes_by(probes, np.full(len(probes), self._tolerance)), int)
+        if self._other.volume is not None:
+            kinds[kinds > 0] += self._other.surface.encloses(probes[kinds > 0, :3])
+        return kinds
+
+
+def _most_telling(seen: Array) -> list[int]:
+    """Cameras, each of which shows the most that the earlier ones do not."""
+    chosen, weights = list[int](), np.ones(seen.shape[1])
+    for _ in range(_VIEWS):
+        gains = seen @ weights
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        weights[seen[chosen[-1]]] *= 0.2
+    return chosen

@@ -1,0 +1,195 @@
+"""From a query to hits: what geometry verifies comes first, and then what looks alike."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shapeseek.describe import relating
+from shapeseek.describe.describer import Describer
+from shapeseek.errors import JobFault, ReadError, UsageError
+from shapeseek.geometry.comparison import COPIES, DIFFERENT, Comparison
+from shapeseek.relations.judge import Judge
+from shapeseek.relations.presence import Presence
+from shapeseek.search.hits import Hit, Hits
+from shapeseek.search.pieces import Holders, holds
+from shapeseek.search.query import Query
+from shapeseek.search.relatives import BY_LOOKS, Relatives, Verdict
+from shapeseek.search.searcher import Searcher
+from shapeseek.sizes import size_in
+from shapeseek.sources.location import Location
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader
+from shapeseek.store.records import Item
+
+
+class _Found(NamedTuple):
+    content: int
+    score: float
+    comparison: Comparison | None = None
+    unverified: str | None = None
+
+
+class HitFinder:
+    """Call it inside a transaction."""
+
+    def __init__(
+        self, reader: Reader, searcher: Searcher, judge: Judge, describer: Callable[[], Describer]
+    ) -> None:
+        self._reader, self._searcher, self._judge, self._describer = reader, searcher, judge, describer
+
+    def with_typed_size(self, query: Any, text: str | None, where: Filter) -> tuple[Any, str | None, Filter]:
+        """Three sides among the words become the filter. If nothing has them, they may be a name's."""
+        if isinstance(query, str) and not (text or os.path.lexists(query) or self._reader.find(query)):
+            size, rest = size_in(query)
+            query, text = (None, query) if size and not rest else (query, text)
+        size, rest = size_in(text or "")
+        if size is None or where.size is not None:
+            return query, text, where
+        sized = replace(where, size=size)
+        if rest and not self._reader.closest_in_size(sized, 1):
+            return query, text, where
+        return query, rest, sized
+
+    def hits(self, query: Query, k: int, where: Filter, method: str, partial: bool) -> Hits:
+        unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
+        presence, count = Presence(self._reader, self._describer), k + len(unwanted)
+        if partial:
+            found, weak = self._holders(query, count, where)
+        elif not query.is_empty:
+            found, weak = self._alike(query, count, where, method, presence)
+        elif where.size or where.holes:
+            misfits = self._reader.closest_in_size(where, count)
+            found, weak = [_Found(content, 1 - misfit) for content, misfit in misfits.items()], False
+        else:
+            raise UsageError("Give a model, a picture, an id, some words or a size to search for.")
+
+        items = defaultdict(list)
+        for content, item in self._reader.items(where, [each.content for each in found]):
+            if item.id not in unwanted:
+                items[content].append(item)
+        shown = [
+            (each, item)
+            for each in found
+            for item in sorted(items[each.content], key=lambda item: item.location != query.path)
+        ][:k]
+        if not partial:
+            weak &= not any(
+                each.unverified or (each.comparison and each.comparison.relation != DIFFERENT)
+                for each, _ in shown
+            )
+        return Hits(
+            (self._hit(query, each, item, weak, presence) for each, item in shown),
+            self._reader.thumbnail_of,
+            lambda: self._picture_of(query),
+            self._reader.geometry.unmeasured() if partial or where.holes else 0,
+        )
+
+    def _picture_of(self, query: Query) -> bytes | None:
+        if query.thumbnail or query.exact is None:
+            return query.thumbnail
+        return self._judge.call(relating.portrait, query.exact)
+
+    def _alike(
+        self, query: Query, k: int, where: Filter, method: str, presence: Presence
+    ) -> tuple[list[_Found], bool]:
+        fitted = self._searcher.rankers.get(self._searcher.route(query, method, where.collection))
+        among = self._searcher.allowed(fitted, where)
+        ranking = self._searcher.rank(query, fitted, among, max(k, BY_LOOKS), for_search=True)
+        by_looks = dict(zip(ranking.contents.tolist(), ranking.scores.tolist(), strict=True))
+        if query.is_refined or not by_looks:
+            return [_Found(*each) for each in by_looks.items()][:k], ranking.weak
+
+        def allowed(contents: list[int]) -> list[int]:
+            contents = list(dict.fromkeys(contents))
+            places = fitted.positions(contents)
+            if not isinstance(among, slice):
+                places[among[np.searchsorted(among, places) % len(among)] != places] = -1
+            return [content for content, place in zip(contents, places, strict=True) if place >= 0]
+
+        verdicts = Relatives(self._reader, self._judge, presence, query, allowed).find(list(by_looks), k)
+        known = {each.content: each for each in verdicts}
+        if not fitted.ranker.copies_first:
+            verdicts = [known.get(content, Verdict(content)) for content in by_looks]
+            return [
+                _Found(each.content, by_looks[each.content], each.comparison, each.unverified)
+                for each in verdicts
+            ][:k], ranking.weak
+
+        risen = [_Found(each.content, each.closeness, each.comparison, each.unverified) for each in verdicts]
+        if query.geometry and not query.geometry.triangles:
+            fits = self._fits(
+                query, k, lambda contents: [each for each in allowed(contents) if each not in known], False
+            )
+            risen += [
+                _Found(content, 0.4 * max(fit.score, 0), fit.comparison)
+                for content, fit in fits.items()
+                if holds(fit)
+            ]
+        for each in risen:
+            by_looks.pop(each.content, None)
+        # What geometry raises is scored between the best of the rest and a perfect match.
+        floor = max(by_looks.values(), default=0)
+        risen = [each._replace(score=floor + each.score * (ranking.best - floor)) for each in risen]
+        return [*risen, *(_Found(*each) for each in by_looks.items())][:k], ranking.weak
+
+    def _holders(self, query: Query, k: int, where: Filter) -> tuple[list[_Found], bool]:
+        if query.geometry is None and query.signature is not None:
+            raise UsageError("This item has no geometry yet. Index its source again, or search by its file.")
+        if query.geometry is None:
+            raise UsageError("A search for a piece needs a model or a point cloud as its query.")
+        passing = None if where == Filter() else set(self._reader.contents_unordered(where).tolist())
+        own = query.content if query.item else None
+
+        def allowed(contents: list[int]) -> list[int]:
+            return [each for each in contents if each != own and (passing is None or each in passing)]
+
+        fits = self._fits(query, k, allowed, True)
+        found = [
+            _Found(content, (1 + fit.score) / 2, fit.comparison)
+            if holds(fit)
+            else _Found(content, max(fit.score, 0) / 2, replace(fit.comparison, relation=DIFFERENT))
+            for content, fit in fits.items()
+        ]
+        return found, not any(map(holds, fits.values()))
+
+    def _fits(
+        self, query: Query, k: int, allowed: Callable[[list[int]], list[int]], clouds: bool
+    ) -> dict[int, relating.Fit]:
+        assert query.geometry
+        piece = query.exact or query.geometry.mesh
+        return Holders(self._reader, self._judge).find(piece, query.geometry, k, allowed, clouds)
+
+    def _hit(self, query: Query, found: _Found, item: Item, weak: bool, presence: Presence) -> Hit:
+        """A relation is of the indexed bytes. It holds for an item only while its file has them."""
+        comparison, unverified = found.comparison, found.unverified
+        if not item.path:
+            comparison = unverified = None
+        is_the_query = item.location == query.path and not item.part
+        if comparison and not unverified and not (is_the_query and isinstance(query.exact, Location)):
+            try:
+                presence.location(found.content, item)
+            except (ReadError, JobFault) as error:
+                unverified = str(error)
+        hit = Hit.of(item, found.score, weak, comparison, unverified)
+        if hit.relation in COPIES and _is_one_file(item, query):
+            return replace(hit, verdict="the query itself")
+        return hit
+
+
+def _is_one_file(item: Item, query: Query) -> bool:
+    """Under any of its names. No one should take it for a second copy."""
+    path, place = (
+        (query.item.path, (query.item.member, query.item.part)) if query.item else (query.path, ("", 0))
+    )
+    try:
+        return (
+            bool(path and item.path)
+            and place == (item.member, item.part)
+            and os.path.samefile(path or "", item.path or "")
+        )
+    except OSError:
+        return False
