@@ -159,7 +159,8 @@ def check_holes(index):
             found += [(np.abs(holes - diameter) <= 0.05).any() for diameter in whole]
             real += [(np.abs(np.array(any_arc) - diameter) <= 0.05).any() for diameter in holes]
         print(
-            f"holes in the {kind}: {np.mean(found):.3f} of {len(found)} found, {np.mean(real):.3f} of {len(real)} real"
+            f"holes in the {kind}: {np.mean(found):.3f} of {len(found)} found,"
+            f" {np.mean(real):.3f} of {len(real)} real"
         )
 
 

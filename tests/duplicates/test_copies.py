@@ -96,9 +96,9 @@ def test_a_copy_that_changed_since_is_not_listed(tiny, write, files, change, nam
     if change == "edit keeping the date":
         os.utime(path, ns=(date, date))
     found, left = tiny.duplicates(), [f"{each}.stl" for each in "abc" if each != name]
-    assert names(found) == [left]
+    assert list(map(sorted, names(found))) == [left]
     assert list(found.unchecked) == ([] if change == "link" else [str(path)])
-    assert [item["name"] for item in client.get("/api/duplicates").json()["groups"][0]["items"]] == left
+    assert sorted(item["name"] for item in client.get("/api/duplicates").json()["groups"][0]["items"]) == left
 
 
 def test_a_changed_member_or_buffer_is_not_the_same_bytes(tiny, write, files):
@@ -123,27 +123,6 @@ def test_a_file_that_changes_during_the_search_is_not_listed(tiny, write, files)
     tiny.add(files)
     found = tiny.duplicates(progress=lambda done, total: done == total and write("b.stl", stl(2)))
     assert names(found) == [["a.stl", "c.obj"]]
-
-
-@pytest.fixture
-def linked_assembly(assembly, files):
-    """`assembly` again, with each of its parts in a file of its own."""
-    from OCP.STEPCAFControl import STEPCAFControl_Reader, STEPCAFControl_Writer
-    from OCP.STEPControl import STEPControl_StepModelType
-    from OCP.TCollection import TCollection_ExtendedString
-    from OCP.TDocStd import TDocStd_Document
-
-    document, reader, writer = (
-        TDocStd_Document(TCollection_ExtendedString("BinXCAF")),
-        STEPCAFControl_Reader(),
-        STEPCAFControl_Writer(),
-    )
-    reader.ReadFile(str(assembly))
-    reader.Transfer(document)
-    writer.Transfer(document, STEPControl_StepModelType.STEPControl_AsIs, "linked-")
-    writer.Write(str(files / "assembly.step"))
-    assert len(list(files.glob("linked-*"))) == 2
-    return files
 
 
 @pytest.mark.parametrize("packed", [False, True])

@@ -6,7 +6,6 @@ import pytest
 import trimesh
 
 from shapeseek import Index
-from shapeseek.geometry.match import SAME
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +39,7 @@ def test_each_kind_of_duplicate_is_named(planted):
         ("near", "lamp.stl"),
     ]
     assert groups[2].items[1].relation == "scaled by 0.03937 (a mix-up of inches and millimetres?)"
-    assert SAME < groups[4].items[1].deviation < 0.003
+    assert 2e-4 < groups[4].items[1].deviation < 0.003
 
 
 def test_within_and_between_collections(planted, indexed):

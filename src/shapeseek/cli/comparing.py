@@ -46,11 +46,11 @@ def _lines(found: "Comparison") -> dict[str, str]:
 
     ours, theirs = found.volumes_mm3
     volumes = [
-        f"{name} " + ("is not closed" if volume is None else f"{volume:,.6g} mm³")
+        f"{name} " + ("is not closed" if volume is None else _volume(volume, 5))
         for name, volume in (("A", ours), ("B", theirs))
     ]
     if ours and theirs and abs(theirs / ours - 1) >= 5e-5:
-        volumes.append(f"{theirs - ours:+,.4g} mm³ ({theirs / ours - 1:+.2%})")
+        volumes.append(f"{_volume(theirs - ours, 3, '+')} ({theirs / ours - 1:+.2%})")
     rows = ["".join(f"{round(value, 4) + 0:>11.4f}" for value in row) for row in found.transform[:3]]
     return {
         "Relation": found.text,
@@ -61,3 +61,7 @@ def _lines(found: "Comparison") -> dict[str, str]:
         "": rows[1],
         " ": rows[2],
     }
+
+
+def _volume(amount: float, digits: int, sign: str = "") -> str:
+    return f"{float(f'{amount:.{digits}g}'):{sign},.15g} mm³"

@@ -45,8 +45,8 @@ class Keepers:
             bool(_NAME_OF_A_COPY.search(os.path.splitext(name)[0])),
             copy.cargo != CAD,
             not copy.cargo,
-            -self.triangles.get(copy.content, 0),
             len(_PASSING_FOLDER.findall(folder)),
+            -self.triangles.get(copy.content, 0),
             location.name,
             location.part,
         )

@@ -30,6 +30,9 @@ def align(first: Solid, second: Solid) -> Alignment | None:
     shares, others = first.spreads / first.radius, second.spreads / second.radius
     if first.is_cloud != second.is_cloud or (np.abs(shares - others) > _PROPORTION * shares + 5e-4).any():
         return None
+    if second.coarseness > 1.2 * first.coarseness * second.radius / first.radius:
+        back = align(second, first)  # the coarser one's vertices on the finer surface give the truer fit
+        return back and Alignment(np.linalg.inv(back.pose), back.is_exact)
     aligner = _Aligner(first, second)
     turns = np.vstack([np.eye(3)[None], _landmark_turns(first, second), _principal_turns(first, second)])
     proper = np.linalg.det(turns) > 0
@@ -65,13 +68,11 @@ def deviation(
     """
 
     def largest(source: Solid, target: Solid, matrix: Array) -> float:
-        points = source.checkpoints[:count, :3]
-        gaps = (target.skin if skins else target.surface).gaps(posed(points, matrix))
-        if unburied:
-            depth = rounding(first, second) * source.diameter / 2
-            is_far = gaps > scale_of(matrix) * depth
-            gaps[is_far] *= ~source.buries(points[is_far], depth)
-        return float(gaps.max())
+        points, surface = source.checkpoints[:count, :3], target.skin if skins else target.surface
+        gap, depth = surface.largest_gap(posed(points, matrix)), rounding(first, second) * source.diameter / 2
+        if unburied and gap > depth * scale_of(matrix) and source.has_joins:
+            gap = surface.largest_gap(posed(points[~source.buries(points, depth)], matrix))
+        return gap
 
     return max(largest(first, second, pose), scale_of(pose) * largest(second, first, np.linalg.inv(pose)))
 
@@ -85,10 +86,10 @@ class _Aligner:
     def __init__(self, first: Solid, second: Solid) -> None:
         self._first, self._second = first, second
         self._ratio = second.radius / first.radius
-        if first.is_cloud:
-            self._probes = first.checkpoints[:400]
-        else:
-            self._probes = first.probes(400)
+        vertices = first.bulk.vertices
+        self._probes = bare(vertices[np.random.default_rng(0).permutation(len(vertices))[:200]])
+        if not first.is_cloud:
+            self._probes = np.vstack([first.probes(250), self._probes])
 
     def best_of(self, turns: Array) -> tuple[float, Alignment]:
         """With its largest gap, roughly. Where a shape is nearly symmetric, the points that showed one turn
@@ -106,17 +107,20 @@ class _Aligner:
                 gap = deviation(first, second, pose, 500)
                 if witnesses is None:
                     return gap, Alignment(pose, True)
-                gap = max(gap, second.surface.gaps(posed(witnesses, pose)).max(initial=0))
+                gap = max(gap, second.surface.largest_gap(posed(witnesses, pose)))
                 # A change of size is claimed only if it explains much.
                 is_resized = abs(scale_of(pose) - 1) > 1e-9
                 fits.append((gap * (3 if is_resized else 1), Alignment(pose, False)))
             assert witnesses is not None
-            # Another turn cannot help if nothing was missed, or if nearly everything was.
-            if not len(witnesses) or (len(fits) >= 4 and len(witnesses) > 100):
+            # Another turn cannot help if nothing was missed, or if each misses much.
+            if not len(witnesses) or (len(fits) >= 4 and self._misses_much(pose)):
                 break
             worst = np.argsort(-second.surface.gaps(posed(witnesses, pose)))[:20]
             probes = np.vstack([bare(witnesses[worst]), probes])
         return min(fits, key=lambda fit: fit[0])
+
+    def _misses_much(self, pose: Array) -> bool:
+        return len(_missed(self._first, self._second, pose, rounding(self._first, self._second), 200)) > 10
 
     def refined(self, start: Array) -> list[Array]:
         """At the true size if that may be right, and then at the size that fits best."""
@@ -140,8 +144,10 @@ class _Aligner:
             tolerance = min(tolerance, max(0.25 * abs(scale - 1) * first.spreads[0] / first.diameter, 2e-6))
         for count in 200, 2000, None:
             missed = _missed(first, second, pose, tolerance, count)
-            if len(missed) or len(_missed(second, first, np.linalg.inv(pose), tolerance, count)):
+            if len(missed):
                 return missed
+            if len(_missed(second, first, np.linalg.inv(pose), tolerance, count)):
+                return _missed(first, second, pose, tolerance, 20_000)
         if is_slightly_scaled and deviation(first, second, pose) > tolerance * second.diameter:
             return missed
         return None if _cylinders_agree(first, second, pose, tolerance * second.diameter) else missed

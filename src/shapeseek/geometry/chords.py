@@ -12,18 +12,28 @@ from shapeseek.geometry.mesh import Mesh, root_of
 from shapeseek.geometry.vectors import dot, length, minus, row
 
 # A bend above this is an edge of the design, such as a hexagon's. Exporters stay below it.
-_SHARP = np.radians(50)
+_SHARP = np.radians(56)
 _LEVEL = np.radians(0.05)
-_MARGIN = 5.0  # facets are uneven, and may bend in two directions
+_MARGIN = 7.0  # facets are uneven, and may bend in two directions
 # A facet this many times larger than those that curve away from it is a flat face beside a fillet.
-_FLAT = 8.0
+_FLAT = 12.0
 
 
-def chord_errors(mesh: Mesh) -> Array:
-    """How far the true surface may be from each face."""
+def chord_errors(mesh: Mesh, most: float) -> Array:
+    """How far the true surface may be from each face. Facets that would be off by more than ``most`` are
+    the design itself."""
     bends = _bends(mesh.normals, mesh.across)
-    rises = _rises(mesh.vertices, mesh.faces, mesh.areas, mesh.across, bends)
-    return np.asarray(_MARGIN * rises * _are_curved(mesh.areas, mesh.across, bends))
+    rises = _rises(mesh.vertices, mesh.faces, mesh.areas, mesh.across, bends, most)
+    return np.asarray(np.minimum(_MARGIN * rises, most) * _are_curved(mesh.areas, mesh.across, bends))
+
+
+def creases(mesh: Mesh) -> Array:
+    """(faces, 3): whether each edge is clearly one of the design."""
+    bends = _bends(mesh.normals, mesh.across)
+    edges = np.flatnonzero((bends > 1.2 * _SHARP) & np.isfinite(bends))
+    are_creases = np.zeros(len(bends), bool)
+    are_creases[edges] = are_creases[mesh.across[edges]] = True
+    return are_creases.reshape(-1, 3)
 
 
 @kernel
@@ -37,7 +47,7 @@ def _bends(normals: Array, across: Array) -> Array:
 
 
 @kernel
-def _rises(vertices: Array, faces: Array, areas: Array, across: Array, bends: Array) -> Array:
+def _rises(vertices: Array, faces: Array, areas: Array, across: Array, bends: Array, most: float) -> Array:
     """The corners about a vertex form fans, which sharp edges part. A fan has the rise of its most bent
     edge, and a face that of its highest fan."""
     fans, rises = np.arange(faces.size), np.zeros(faces.size)
@@ -49,7 +59,8 @@ def _rises(vertices: Array, faces: Array, areas: Array, across: Array, bends: Ar
             fans[root_of(fans, end)] = root_of(fans, other)
             along = minus(row(vertices, faces[face, end % 3]), row(vertices, faces[face, edge % 3]))
             rise = bends[edge] * 2 * min(areas[face], areas[other // 3]) / length(along) / 8
-            rises[edge], rises[end] = max(rises[edge], rise), max(rises[end], rise)
+            if rise <= most:
+                rises[edge], rises[end] = max(rises[edge], rise), max(rises[end], rise)
     for corner in range(faces.size):
         rises[root_of(fans, corner)] = max(rises[root_of(fans, corner)], rises[corner])
     highest = np.zeros(len(faces))

@@ -11,7 +11,7 @@ _LEAF = 4
 _CORNER, _FIRST, _SECOND, NORMAL, ERROR = 0, 3, 6, 9, 12
 _RAY = (0.0137, 0.0291, 1.0)  # along no edge that a design would have
 ANY_WAY = (0.0, 0.0, 0.0)
-# CAD systems place the vertices of curved faces only this well.
+# How far the true surface may be from a curved face at its corners, and how steeply it may leave them.
 _AT_CORNERS_MM, _SLOPE = 0.02, 0.5
 
 
@@ -26,6 +26,10 @@ class Surface:
         """Each point's distance, or ``reach`` if that is less. With normals, to faces that lie their way."""
         normals = np.zeros(points.shape) if normals is None else np.ascontiguousarray(normals)
         return _gaps(self.triangles, self.boxes, np.ascontiguousarray(points), normals, float(reach))
+
+    def largest_gap(self, points: Array) -> float:
+        """Quicker than `gaps`, as a point is done with once any face is closer than the record."""
+        return _largest_gap(self.triangles, self.boxes, np.ascontiguousarray(points))
 
     def passes_by(self, probes: Array, tolerances: Array) -> Array:
         """Whether the true surface may come this close to the one that each probe stands for."""
@@ -135,16 +139,17 @@ def _off_triangle(triangles: Array, number: int, offset: Vector) -> Vector:
 
 @kernel
 def closest(
-    triangles: Array, boxes: Array, point: Vector, facing: Vector, reach: float, stack: Array
+    triangles: Array, boxes: Array, point: Vector, facing: Vector, reach: float, enough: float, stack: Array
 ) -> tuple[int, Vector]:
     """The nearest triangle within reach, or -1; and the way from it to the point.
 
-    Unless ``facing`` is `ANY_WAY`, only faces within 45 degrees of it or its opposite count.
+    Unless ``facing`` is `ANY_WAY`, only faces within 45 degrees of it or its opposite count. The
+    search ends at the first that is close ``enough``.
     """
     leaves, depth, best, found, way = len(boxes) // 2, 1, reach * reach, -1, ANY_WAY
     least_cosine = 0.7 * dot(facing, facing)
     stack[0] = 1
-    while depth:
+    while depth and (found < 0 or best > enough * enough):
         depth -= 1
         node = stack[depth]
         if _to_box(boxes, node, point) >= best:
@@ -169,9 +174,18 @@ def closest(
 def _gaps(triangles: Array, boxes: Array, points: Array, normals: Array, reach: float) -> Array:
     gaps, stack = np.empty(len(points)), np.empty(128, np.int64)
     for number in range(len(points)):
-        found, way = closest(triangles, boxes, row(points, number), row(normals, number), reach, stack)
+        found, way = closest(triangles, boxes, row(points, number), row(normals, number), reach, 0.0, stack)
         gaps[number] = reach if found < 0 else np.sqrt(dot(way, way))
     return gaps
+
+
+@kernel
+def _largest_gap(triangles: Array, boxes: Array, points: Array) -> float:
+    largest, stack = 0.0, np.empty(128, np.int64)
+    for number in range(len(points)):
+        way = closest(triangles, boxes, row(points, number), ANY_WAY, np.inf, largest, stack)[1]
+        largest = max(largest, length(way))
+    return largest
 
 
 @kernel
@@ -179,7 +193,7 @@ def _passes_by(triangles: Array, boxes: Array, probes: Array, tolerances: Array,
     passes, stack, leaves = np.zeros(len(probes), np.bool_), np.empty(128, np.int64), len(boxes) // 2
     for each in range(len(probes)):
         point, facing, depth = row(probes, each), part_of(probes, each, 3), 1
-        if closest(triangles, boxes, point, ANY_WAY, tolerances[each], stack)[0] >= 0:
+        if closest(triangles, boxes, point, ANY_WAY, tolerances[each], np.inf, stack)[0] >= 0:
             passes[each] = True
             continue
         own, reach = tolerances[each] + probes[each, 6], 0.0
@@ -195,7 +209,6 @@ def _passes_by(triangles: Array, boxes: Array, probes: Array, tolerances: Array,
             for number in range(*_run(node, leaves, len(triangles))):
                 offset = minus(point, part_of(triangles, number, _CORNER))
                 off = _off_triangle(triangles, number, offset)
-                # The true surface goes through the corners, and leaves them at a gentle slope.
                 place, u, v = (
                     minus(offset, off),
                     part_of(triangles, number, _FIRST),
@@ -206,7 +219,7 @@ def _passes_by(triangles: Array, boxes: Array, probes: Array, tolerances: Array,
                 if length(off) <= own + min(error, min(error / 4, _AT_CORNERS_MM) + _SLOPE * inward):
                     reach = max(reach, own + error)
         # The wall of a shallow engraving is close to the face that it is cut into, but does not lie its way.
-        passes[each] = closest(triangles, boxes, point, facing, reach, stack)[0] >= 0
+        passes[each] = closest(triangles, boxes, point, facing, reach, np.inf, stack)[0] >= 0
     return passes
 
 

@@ -43,7 +43,9 @@ def _misfits(triangles: Array, boxes: Array, probes: Array, poses: Array, reach:
         pose, bar = poses[number], lowest.max()
         for probe in range(len(probes)):
             facing = direction(turned(pose, part_of(probes, probe, 3)))
-            found, way = closest(triangles, boxes, moved(pose, row(probes, probe)), facing, reach, stack)
+            found, way = closest(
+                triangles, boxes, moved(pose, row(probes, probe)), facing, reach, reach / 30, stack
+            )
             totals[number] += 1.0 if found < 0 else dot(way, way) / reach**2
             if totals[number] >= bar:
                 totals[number] = np.inf
@@ -68,7 +70,7 @@ def _settled(
                 direction(turned(pose, part_of(probes, probe, 3))),
             )
             error = scale * probes[probe, 6]
-            found, way = closest(triangles, boxes, point, facing, 2 * (reach + error), stack)
+            found, way = closest(triangles, boxes, point, facing, 2 * (reach + error), 0.0, stack)
             if found < 0:
                 continue
             error += triangles[found, ERROR]

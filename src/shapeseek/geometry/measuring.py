@@ -5,7 +5,7 @@ import zlib
 import DracoPy
 import numpy as np
 
-from shapeseek.errors import StoreError
+from shapeseek.errors import ReadError, StoreError
 from shapeseek.formats import Shape
 from shapeseek.geometry.boxes import boxes
 from shapeseek.geometry.channel import Geometry, SmallMesh
@@ -19,10 +19,9 @@ _MOST_HOLE_SIZES = 100
 
 
 def measure(solid: Solid) -> Geometry:
-    if solid.is_cloud:
+    small, step = (solid.bulk, 0.0) if solid.is_cloud else simplified(solid.bulk_mesh, _MOST_VERTICES)
+    if not 0 < len(small.faces) <= 3 * _MOST_VERTICES:  # a soup may not simplify to a surface
         small, step = Shape(solid.probes(_MOST_POINTS)[:, :3]), 0.0
-    else:
-        small, step = simplified(solid.bulk_mesh, _MOST_VERTICES)
     data = DracoPy.encode(
         small.vertices - solid.centre, None if small.is_cloud else small.faces, _BITS, compression_level=7
     )
@@ -52,7 +51,11 @@ def unpacked(mesh: SmallMesh) -> Solid:
     except zlib.error as error:
         raise StoreError("The index is damaged. Index your files again in a new folder.") from error
     faces = np.reshape(getattr(decoded, "faces", ()), (-1, 3)).astype(np.int32)
-    return Solid(Shape(np.add(decoded.points, mesh.centre, dtype=np.float64), faces), mesh.blur)
+    points = np.add(decoded.points, mesh.centre, dtype=np.float64)
+    try:
+        return Solid(Shape(points, faces), mesh.blur)
+    except ReadError:  # rounding has left a needle with no area
+        return Solid(Shape(points), mesh.blur)
 
 
 def _holes(solid: Solid) -> tuple[list[float], list[int]]:

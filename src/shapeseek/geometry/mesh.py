@@ -7,6 +7,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.compiled import kernel
+from shapeseek.errors import ReadError
 from shapeseek.formats import Shape
 from shapeseek.geometry.surface import face_areas
 from shapeseek.geometry.vectors import cross, dot, length, minus, row
@@ -32,8 +33,12 @@ class Mesh:
         vertices = np.ascontiguousarray(shape.vertices, np.float64)
         cells, firsts = grid_cells(vertices, step)
         faces = cells[shape.faces]
-        sources = np.flatnonzero(has_three_corners(faces))
-        return cls(vertices[firsts], faces[sources], sources)
+        is_kept = has_three_corners(faces)
+        kept = Shape(vertices[firsts], faces).select(is_kept)
+        mesh = cls(kept.vertices, kept.faces, np.flatnonzero(is_kept))
+        if not mesh.areas.any():
+            raise ReadError("no geometry: the triangles have no area")
+        return mesh
 
     @cached_property
     def across(self) -> Array:

@@ -17,6 +17,8 @@ from shapeseek.geometry.solid import Solid
 _MOSTLY, _LOOSELY = 0.85, 0.02
 # A piece has this share on the model. What was cut or broken lies inside it, and little outside.
 _ON_THE_MODEL, _STICKING_OUT = 0.6, 0.03
+# Of the diameter. Chord error excuses no more in a share, or all coarse meshes would overlap.
+_CHORDS = 3e-3
 _PROBES = 1500
 _MIRROR = np.diag([-1.0, 1, 1, 1])
 
@@ -91,13 +93,14 @@ class _Side(NamedTuple):
 def _side(source: Solid, target: Solid, pose: Array, tolerance: float, size: float) -> _Side:
     probes = posed_probes(source.probes(_PROBES), pose)
     points, reach = probes[:, :3], max(_LOOSELY * size, 2 * tolerance)
-    is_on = target.skin.passes_by(probes, np.full(len(probes), tolerance))
+    gaps = target.skin.gaps(points, 2 * reach)
+    is_on = gaps < tolerance + _CHORDS * size
+    is_on[is_on] = target.skin.passes_by(probes[is_on], np.full(is_on.sum(), tolerance))
     is_close = is_on.copy()
     is_close[~is_on] = target.skin.gaps(points[~is_on], reach, probes[~is_on, 3:6]) < reach
     is_inside = np.zeros(len(probes), bool)
     if target.volume is not None:
         is_inside[~is_on] = target.surface.encloses(points[~is_on])
-    gaps = target.skin.gaps(points, 2 * reach)
     outside = float(np.mean(~is_on & ~is_inside & (gaps > 1.5 * tolerance)))
     gap = float(np.quantile(gaps * ~is_inside, 0.99))
     return _Side(float(is_on.mean()), float(is_close.mean()), outside, gap)

@@ -21,6 +21,8 @@ def simplified(mesh: Mesh, most_vertices: int) -> tuple[Shape, float]:
         cells, firsts = grid_cells(mesh.vertices, step)
     faces = cells[mesh.faces]
     faces = faces[has_three_corners(faces)]
+    lowest_first = np.take_along_axis(faces, (faces.argmin(axis=1)[:, None] + np.arange(3)) % 3, axis=1)
+    faces = faces[np.sort(np.unique(lowest_first @ [2**40, 2**20, 1], return_index=True)[1])]
     system, pulls = _quadrics(mesh.vertices, mesh.faces, mesh.normals, mesh.areas, cells, firsts)
     shifts = np.clip(np.linalg.solve(system, pulls[..., None])[..., 0], -step, step)
     shape = Shape(mesh.vertices[firsts] + shifts, faces)

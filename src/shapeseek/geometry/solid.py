@@ -6,17 +6,19 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.formats import Shape
-from shapeseek.geometry.chords import chord_errors
+from shapeseek.geometry.chords import chord_errors, creases
 from shapeseek.geometry.closest import Surface
 from shapeseek.geometry.clouds import Patches, patches
 from shapeseek.geometry.cylinders import Cylinders, cylinders
 from shapeseek.geometry.framing import without_strays
-from shapeseek.geometry.mesh import Mesh
+from shapeseek.geometry.mesh import CROWDED, Mesh
 from shapeseek.geometry.signature import moments
 from shapeseek.geometry.surface import placed_samples
 
 # A coarser facet than this share of the diameter is a part of the design.
 _MOST_CHORD_ERROR = 0.01
+# CAD systems place the vertices of curved faces only this well.
+_VERTEX_ERROR, _VERTEX_ERROR_MM = 7e-4, 0.02
 _MOST_PATCHES = 6000
 _MOST_NOISE = 0.015  # of the diameter; with more, anything would fit
 _TETRAHEDRON = unit(np.array([[1, 1.1, 1.2], [1.2, -1, -1.1], [-1.1, 1.2, -1], [-1, -1.2, 1.1]]))
@@ -84,7 +86,9 @@ class Solid:
 
     @cached_property
     def cylinders(self) -> Cylinders:
-        return Cylinders(*np.empty((2, 0, 3)), *np.empty((3, 0))) if self.is_cloud else cylinders(self.mesh)
+        if self.is_cloud:
+            return Cylinders(np.empty((0, 3)), np.empty((0, 3)), np.empty(0), np.empty(0), np.empty(0, bool))
+        return cylinders(self.mesh)
 
     def mirrored(self) -> "Solid":
         """Its image, with x negated."""
@@ -101,32 +105,42 @@ class Solid:
 
     @cached_property
     def checkpoints(self) -> Array:
-        """Probes that leave out no feature, however small, in no order. A vertex has no chord error."""
-        points = self.shape.vertices
-        probes = bare(points)
+        """Probes that leave out no feature, however small, in no order. A vertex has next to no error."""
+        probes = bare(self.shape.vertices)
         if not self.is_cloud:
-            a, b, c = (points[corner] for corner in self.mesh.faces.T)
-            longest = np.sqrt(
-                np.max([np.einsum("px,px->p", side, side) for side in (a - b, b - c, c - a)], axis=0)
-            )
-            is_sliver = 2 * self.mesh.areas / longest < np.maximum(self._errors, 1e-4 * self.diameter)
-            normals = self.mesh.normals * ~is_sliver[:, None]  # a sliver may lean any way
+            probes[:, 6] = np.minimum(self._at_vertices, min(_VERTEX_ERROR * self.diameter, _VERTEX_ERROR_MM))
+            corners = self.mesh.vertices[self.mesh.faces]
+            sides = np.roll(corners, -1, axis=1) - corners
+            widths = 2 * self.mesh.areas / np.sqrt(np.einsum("fcx,fcx->fc", sides, sides).max(axis=1))
+            is_sliver = widths < np.maximum(self._errors, 1e-4 * self.diameter)  # it may lean any way
+            facts = np.column_stack([self.mesh.normals * ~is_sliver[:, None], self.leeways])
             spread, faces = placed_samples(self.shape, 3000, self.mesh.areas)
-            middles = np.column_stack([(a + b + c) / 3, normals, self.leeways])
-            probes = np.vstack([probes, middles, np.column_stack([spread, middles[faces, 3:]])])
+            # A crease must meet a crease, even where the rest of its face is out of sight.
+            creased, corner = np.nonzero(creases(self.mesh) & ~is_sliver[:, None])
+            points = [spread, corners.mean(axis=1), corners[creased, corner] + sides[creased, corner] / 2]
+            rows = np.concatenate([faces, np.arange(len(corners)), creased])
+            probes = np.vstack([probes, np.column_stack([np.vstack(points), facts[rows]])])
         return probes[np.random.default_rng(0).permutation(len(probes))]
+
+    @property
+    def coarseness(self) -> float:
+        """The mean chord error."""
+        return 0 if self.is_cloud else float(self._errors @ self.mesh.areas / self.mesh.areas.sum())
 
     @cached_property
     def leeways(self) -> Array:
         """The chord error of a point within each face. A flat face is exact, but its outline is no better
         than the curved faces along it."""
-        at_vertices = np.zeros(len(self.mesh.vertices))
-        np.maximum.at(at_vertices, self.mesh.faces.ravel(), self._errors.repeat(3))
-        return np.asarray(at_vertices[self.mesh.faces].max(axis=1))
+        return np.asarray(self._at_vertices[self.mesh.faces].max(axis=1))
+
+    @cached_property
+    def has_joins(self) -> bool:
+        """Whether it is a solid of several bodies, which may have faces between them."""
+        return self.volume is not None and (len(self.mesh.shell_boxes) > 1 or CROWDED in self.mesh.across)
 
     def buries(self, points: Array, depth: float) -> Array:
         """Whether there is material all round each point, as there is where two bodies meet."""
-        is_buried = np.full(len(points), self.volume is not None)
+        is_buried = np.full(len(points), self.has_joins)
         for offset in _TETRAHEDRON:
             for side in depth * offset, -depth * offset:
                 is_buried[is_buried] = self.surface.encloses(points[is_buried] + side)
@@ -134,7 +148,13 @@ class Solid:
 
     @cached_property
     def _errors(self) -> Array:
-        return np.asarray(np.minimum(chord_errors(self.mesh), _MOST_CHORD_ERROR * self.diameter))
+        return chord_errors(self.mesh, _MOST_CHORD_ERROR * self.diameter)
+
+    @cached_property
+    def _at_vertices(self) -> Array:
+        errors = np.zeros(len(self.mesh.vertices))
+        np.maximum.at(errors, self.mesh.faces.ravel(), self._errors.repeat(3))
+        return errors
 
     @cached_property
     def _patches(self) -> Patches:

@@ -1,7 +1,7 @@
 """Has workers compare shapes, and remembers what they find."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from shapeseek.describe import relating
 from shapeseek.describe.relating import Subject, key_of
 from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import usable_cores
+from shapeseek.errors import JobFault, ReadError
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.sources.location import Location
 from shapeseek.store.answers import Answers
@@ -30,17 +31,29 @@ class Judge:
         self.answers, self._unpacker = answers, unpacker
 
     def compare(self, first: Subject, second: Subject, in_part: bool = True) -> Comparison:
-        return self._remembered(
-            ("in part" if in_part else "whole", key_of(first), key_of(second)),
-            lambda: self.call(relating.compare, first, second, in_part),
+        return self._known(first, second, in_part) or self._kept(
+            first, second, in_part, self.call(relating.compare, first, second, in_part)
         )
 
-    def overlay(self, first: Subject, second: Subject) -> Comparison:
+    def compare_wholes(self, first: Subject, others: Mapping[int, Subject]) -> dict[int, Comparison | str]:
+        """On every core. Where a file cannot be read, the cause stands in for the comparison."""
+
+        def compared(second: Subject) -> Comparison | str:
+            try:
+                return self.compare(first, second, in_part=False)
+            except (ReadError, JobFault) as error:
+                return str(error)
+
+        return self._each(first, others, False, compared)
+
+    def overlay(self, first: Subject, others: Mapping[int, Subject]) -> dict[int, Comparison]:
         """Quicker than `compare`, and at true scale only. It never finds two shapes to be one."""
-        return self._remembered(
-            ("overlaid", key_of(first), key_of(second)),
-            lambda: self.call(relating.fit, first, second, _REVISION_EFFORT).comparison,
-        )
+
+        def overlaid(second: Subject) -> Comparison:
+            found = self.call(relating.fit, first, second, _REVISION_EFFORT).comparison
+            return self._kept(first, second, "overlaid", found)
+
+        return self._each(first, others, "overlaid", overlaid)
 
     def call(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """In a worker, with any members of archives made ready to read."""
@@ -52,11 +65,21 @@ class Judge:
             ]
             return unpacker.workers.call(job, *ready)
 
-    def _remembered(self, question: tuple[str, ...], work: Callable[[], Comparison]) -> Comparison:
-        if known := self.answers.get(RULES, *question):
-            return comparison_from(known)
-        found = work()
-        self.answers.put(RULES, *question, answer=asdict(found))
+    def _each(
+        self, first: Subject, others: Mapping[int, Subject], way: object, work: Callable[[Subject], Result]
+    ) -> dict[int, Comparison | Result]:
+        """Threads are started only for what is not known."""
+        known = {key: self._known(first, second, way) for key, second in others.items()}
+        unknown = {key: others[key] for key, found in known.items() if found is None}
+        fresh = dict(zip(unknown, on_every_core(work, unknown.values()), strict=True))
+        return {key: found or fresh[key] for key, found in known.items()}
+
+    def _known(self, first: Subject, second: Subject, way: object) -> Comparison | None:
+        known = self.answers.get(RULES, way, key_of(first), key_of(second))
+        return comparison_from(known) if known else None
+
+    def _kept(self, first: Subject, second: Subject, way: object, found: Comparison) -> Comparison:
+        self.answers.put(RULES, way, key_of(first), key_of(second), answer=asdict(found))
         return found
 
 

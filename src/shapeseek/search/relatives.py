@@ -12,7 +12,7 @@ from shapeseek.geometry import comparison as words
 from shapeseek.geometry.channel import SIGNATURE_MOMENTS, SIGNATURE_RADIUS
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.geometry.pair_tables import likeness
-from shapeseek.relations.judge import Judge, on_every_core
+from shapeseek.relations.judge import Judge
 from shapeseek.relations.presence import Presence
 from shapeseek.search.query import Query
 from shapeseek.store.filter import Filter
@@ -112,22 +112,17 @@ class Relatives:
         return [each for each in found if each != self._query.content]
 
     def _from_files(self, contents: list[int]) -> dict[int, Verdict]:
-        def judged(task: tuple[int, Subject | str]) -> Verdict:
-            content, theirs = task
-            if isinstance(ours, str) or isinstance(theirs, str):
-                return Verdict(content, unverified=str(ours if isinstance(ours, str) else theirs))
-            try:
-                return Verdict(content, self._judge.compare(ours, theirs, in_part=False))
-            except (ReadError, JobFault) as error:
-                return Verdict(content, unverified=str(error))
-
-        ours = self._own if contents else ""
-        verdicts = on_every_core(judged, [(content, self._file_of(content)) for content in contents])
-        return {
-            each.content: each
-            for each in verdicts
-            if not each.comparison or each.comparison.relation != words.DIFFERENT
-        }
+        if not contents or isinstance(ours := self._own, str):
+            return {content: Verdict(content, unverified=str(self._own)) for content in contents}
+        files = {content: self._file_of(content) for content in contents}
+        readable = {content: file for content, file in files.items() if not isinstance(file, str)}
+        verdicts = {}
+        for content, found in (files | self._judge.compare_wholes(ours, readable)).items():
+            if isinstance(found, str):
+                verdicts[content] = Verdict(content, unverified=found)
+            elif isinstance(found, Comparison) and found.relation != words.DIFFERENT:
+                verdicts[content] = Verdict(content, found)
+        return verdicts
 
     def _overlaid(self, contents: list[int]) -> dict[int, Verdict]:
         ours, pairs = self._query.geometry, self._reader.geometry.pairs(contents)
@@ -136,10 +131,10 @@ class Relatives:
         alike = dict(zip(pairs, likeness(ours.pairs, list(pairs.values())).tolist(), strict=True))
         best = sorted(alike, key=lambda each: -alike[each])[:_MOST_REVISIONS]
         meshes = {each: self._reader.geometry.mesh(each) for each in best if alike[each] >= _LEAST_LIKENESS}
-        found = on_every_core(lambda mesh: self._judge.overlay(ours.mesh, mesh), meshes.values())
+        found = self._judge.overlay(ours.mesh, meshes)
         return {
             content: Verdict(content, each)
-            for content, each in zip(meshes, found, strict=True)
+            for content, each in found.items()
             if min(each.shared) >= _LEAST_SHARED
         }
 

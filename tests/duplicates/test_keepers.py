@@ -1,0 +1,154 @@
+import os
+import shutil
+
+import pytest
+import trimesh
+from fastapi.testclient import TestClient
+from meshes import as_stl, block, bracket, mirrored, pegged, plate, posed, ring, stl
+from packing import zipped
+
+from shapeseek import UsageError
+from shapeseek.describe import relating
+from shapeseek.describe.workers import Workers
+from shapeseek.duplicates import inspections
+from shapeseek.web.app import create_app
+
+
+def obj(mesh, head=""):
+    return (head + mesh.export(file_type="obj")).encode()
+
+
+def spare(index, files, **options):
+    index.add(files)
+    return sorted(os.path.relpath(path, files) for path in index.duplicates(**options).spare)
+
+
+@pytest.mark.parametrize(
+    "name", ["mug copy.obj", "Copy of mug.obj", "mug (1).obj", "a/mug_old.obj", "backup/mug.obj"]
+)
+def test_the_keeper_is_not_the_one_that_is_named_like_a_copy(tiny, write, files, name):
+    write("mug.stl", as_stl(bracket(1)))
+    size = write(name, obj(posed(bracket(1)))).stat().st_size
+    assert spare(tiny, files) == [name]
+    (group,) = tiny.duplicates()
+    assert (group.keeper.name, group.items[1].keeper, group.spare_bytes) == ("mug.stl", group.keeper.id, size)
+
+
+def test_what_is_never_spare(tiny, write, files):
+    write("a.stl", as_stl(pegged()))
+    write("mirror.stl", as_stl(mirrored(pegged())))
+    write("larger.stl", as_stl(pegged().apply_scale(1.02)))
+    write("variant.stl", as_stl(pegged(height=3.2)))
+    write("pack.zip", zipped({"a.stl": as_stl(pegged())}))
+    write("plate.3mf", plate(("a", pegged()), ("b", block(1).apply_translation([200, 0, 0]))))
+    os.link(write("z.stl", as_stl(pegged())), files.parent / "another name.stl")
+    assert spare(tiny, files) == []
+    (group,) = tiny.duplicates()
+    assert len(group.items) == 7 and len({item.reason for item in group.items}) == 7
+
+
+def test_copies_of_a_mirror_image_are_spare_beside_it(tiny, write, files):
+    write("a.stl", as_stl(pegged()))
+    for name, mesh in {
+        "b": mirrored(pegged()),
+        "c": mirrored(pegged()),
+        "d": posed(mirrored(pegged())),
+    }.items():
+        write(f"{name}.stl", as_stl(mesh))
+    assert spare(tiny, files) == ["c.stl", "d.stl"]
+    for kind, names in {"same-bytes": "bc", "same_shape": "bd", "mirrored": "abcd"}.items():
+        (group,) = tiny.duplicates(kinds=kind)
+        assert "".join(sorted(item.name[0] for item in group.items)) == names
+    assert not tiny.duplicates(kinds=["near", "scaled"])
+    with pytest.raises(UsageError, match="Choose from"):
+        tiny.duplicates(kinds="similar")
+
+
+def coloured(mesh):
+    mesh.visual.vertex_colors = [200, 0, 0, 255]
+    return mesh
+
+
+RICH = {
+    "z.ply": coloured(bracket(1)).export(file_type="ply"),
+    "z.obj": obj(coloured(bracket(1))),
+    "z.off": b"C" + bracket(1).export(file_type="off").encode(),
+    "zz.obj": obj(bracket(1), "mtllib red.mtl\n"),
+    "z.stl": as_stl(bracket(1))[:-2] + b"\x1f\x80",
+    "z.3mf": plate(("a", bracket(1))),
+}
+
+
+@pytest.mark.parametrize("name", RICH)
+def test_a_file_that_carries_more_is_the_keeper_and_never_spare(tiny, write, files, name):
+    write("a.stl", as_stl(bracket(1)))
+    write(name, RICH[name])
+    assert spare(tiny, files) == ["a.stl"]
+    write("b.3mf", plate(("b", bracket(1))))
+    assert spare(tiny, files) == ["a.stl"]
+
+
+def test_the_finer_mesh_is_kept_and_a_visibly_coarser_one_too(tiny, write, files):
+    for name, sections in {"a.stl": 48, "b.stl": 20, "c.stl": 96}.items():
+        write(name, as_stl(ring(30, 8, sections=sections)))
+    assert spare(tiny, files) == ["a.stl"]
+    assert [item.kind for item in tiny.duplicates()[0].items] == ["reference", "same shape", "same shape"]
+
+
+def test_the_same_bytes_with_other_materials_are_not_spare(tiny, write, files):
+    for folder, colour in {"a": "1 0 0", "b": "0 0 1", "c": "1 0 0"}.items():
+        write(f"{folder}/m.obj", obj(bracket(1), "mtllib m.mtl\nusemtl m\n"))
+        write(f"{folder}/m.mtl", f"newmtl m\nKd {colour}\n".encode())
+    assert spare(tiny, files) == ["c/m.obj"]
+
+
+def test_a_file_that_a_link_needs_is_kept(tiny, write, files, tmp_path):
+    write("a.stl", stl(1))
+    (tmp_path / "link.stl").symlink_to(write("b.stl", stl(1)))
+    (files / "link.stl").symlink_to(write("c.stl", stl(1)))
+    tiny.add(tmp_path / "link.stl", collection="other")
+    assert spare(tiny, files, collection="default") == ["a.stl"]
+
+
+def test_a_file_that_an_assembly_needs_is_kept(tiny, linked_assembly):
+    part = min(linked_assembly.glob("linked-*"))
+    shutil.copy(part, linked_assembly / "a.stp")
+    assert spare(tiny, linked_assembly) == ["a.stp"]
+
+
+def test_the_collection_that_is_compared_against_is_kept(tiny, write, files):
+    for name in "downloads/a.stl", "library/z copy.stl", "library/z copy 2.stl":
+        tiny.add(write(name, stl(1)), collection=name.split("/")[0])
+    assert tiny.duplicates("downloads", "library").spare == [str(files / "downloads/a.stl")]
+
+
+def test_the_list_holds_exact_paths_and_nothing_else(tiny, write, files, cli):
+    for name in "a.stl", "b \\ é.stl", "c\na.stl":
+        write(name, stl(1))
+    write("d.stl", as_stl(mirrored(block(1))))
+    tiny.add(files)
+    done = cli("duplicates", "--spare", "--index", tiny.folder)
+    assert done.stdout == f"{files}/b \\ é.stl\n" and "control character" in done.stderr
+    (files / "a.stl").unlink()
+    assert cli("duplicates", "--spare", "--index", tiny.folder).stdout == ""
+    client = TestClient(create_app(tiny), base_url="http://localhost")
+    found = client.get("/api/duplicates", params={"kind": "same bytes"}).json()
+    assert (found["total"], found["spare_bytes"]) == (1, len(stl(1)))
+    assert len(list(files.iterdir())) == 3
+
+
+def test_a_second_run_reads_nothing_and_a_new_file_costs_its_own_pairs(tiny, write, files, monkeypatch):
+    monkeypatch.setattr(inspections, "_SETTLED_NS", 0)
+    for number in range(9):
+        write(f"{number}.stl", as_stl(posed(bracket(number % 3), number)))
+    tiny.add(files)
+    first = tiny.duplicates()
+    tiny.close()
+    jobs, call = [], Workers.call
+    monkeypatch.setattr(
+        Workers, "call", lambda self, job, *rest, **more: jobs.append(job) or call(self, job, *rest, **more)
+    )
+    assert (tiny.duplicates().groups, jobs) == (first.groups, [])
+    tiny.add(write("z.stl", as_stl(trimesh.Trimesh(bracket(1).vertices, bracket(1).faces))))
+    assert len(tiny.duplicates().spare) == 7
+    assert jobs.count(relating.compare) == 1
