@@ -25,7 +25,7 @@ from shapeseek.geometry.measuring import measure
 from shapeseek.geometry.solid import Solid
 
 DATA, INDEXES = map(Path, sys.argv[1:3])
-QUERIES = 150
+QUERIES = 100
 
 
 def opened(name):
@@ -74,7 +74,7 @@ def find_pieces(index, random):
             places.append(next((at for at, hit in enumerate(hits) if design(hit) == design(item)), 5))
             seconds.append(spent)
             held.append(bool(hits) and not hits[0].weak)
-            if len(refused) < 40:  # no model is a third larger than another in just the same way
+            if len(refused) < 20:  # no model is a third larger than another in just the same way
                 grown = index.search(Shape(piece.vertices * 1.3, piece.faces), 1, partial=True)
                 refused.append(not grown or grown[0].weak)
         print(

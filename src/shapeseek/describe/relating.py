@@ -106,12 +106,13 @@ def place(piece: Subject, models: list[SmallMesh]) -> list[tuple[float, Array]]:
 
 
 def fit(piece: Subject, model: SmallMesh, effort: float, hint: Array | None = None) -> Fit:
-    """Place it with more care, and judge the result."""
+    """Place it with more care, and judge the result. With no ``effort`` the hint is taken as it is."""
     from shapeseek.geometry.measuring import unpacked
     from shapeseek.geometry.relation import relate_at
 
     placer, solid = _piece(piece), unpacked(model)
-    pose = placer.place_on(solid, effort, None if hint is None else hint[None]).pose
+    hints = np.empty((0, 4, 4)) if hint is None else hint[None]
+    pose = placer.place_on(solid, effort, hints).pose if effort else hints[0]
     return Fit(placer.closeness(solid, pose), relate_at(placer.solid, solid, pose))
 
 

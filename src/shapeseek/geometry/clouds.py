@@ -45,14 +45,12 @@ def patches(cloud: Array, most: int) -> Patches:
         count, points = min(_NEIGHBOURS + 1, len(cloud)), cloud[:most]
         distances, near = KDTree(cloud, balanced_tree=False).query(points, list(range(1, count + 1)))
         offsets, reach = cloud[near] - points[:, None], float(np.median(distances[:, -1]))
-        flatness = _planes(offsets[:500], np.ones(near[:500].shape))[2]
-        noise = 1.25 * float(np.quantile(flatness, 0.15))
+        noise = _noise(offsets[:500], random)
         if len(cloud) <= 2 * most or reach > 12 * noise:
             break
         cloud = cloud[: max(len(cloud) // 3, 2 * most)]  # so dense that the neighbours show only noise
     width = max(2 * noise, 0.02 * reach, 1e-12)
-    first, second = random.integers(1, count, (2, _TRIALS))
-    trials = unit(np.cross(offsets[:, first], offsets[:, second]))
+    trials = _trial_normals(offsets, random)
     support = _closeness(trials @ offsets.swapaxes(1, 2), width).sum(axis=2) * trials.any(axis=2)
     normals = trials[np.arange(len(points)), support.argmax(axis=1)]
     centres = np.zeros_like(points)
@@ -64,6 +62,22 @@ def patches(cloud: Array, most: int) -> Patches:
     areas = np.pi * np.clip(distances[:, -1], reach / 2, 1.7 * reach) ** 2 / (count - 1) + 1e-24
     order = np.argsort(random.exponential(size=len(points)) / areas)
     return Patches(on_planes[order], normals[order], len(cloud) * float(areas.mean()), noise)
+
+
+def _trial_normals(offsets: Array, random: np.random.Generator) -> Array:
+    """Of planes through each point and two of its neighbours. Zero where those lie in a line."""
+    first, second = random.integers(1, offsets.shape[1], (2, _TRIALS))
+    return unit(np.cross(offsets[:, first], offsets[:, second]))
+
+
+def _noise(offsets: Array, random: np.random.Generator) -> float:
+    """The flattest neighbourhoods show it, unless all of them take in the far side of a wall. But even then
+    some plane passes close to many of their points."""
+    flatness = _planes(offsets, np.ones(offsets.shape[:2]))[2]
+    trials = _trial_normals(offsets, random)
+    heights = np.sort(np.abs(trials @ offsets.swapaxes(1, 2)))[..., offsets.shape[1] // 3]
+    closest = np.where(trials.any(axis=2), heights, np.inf).min(axis=1)
+    return min(1.25 * float(np.quantile(flatness, 0.15)), 5 * float(np.sort(closest)[len(closest) // 2]))
 
 
 def _closeness(heights: Array, width: float) -> Array:

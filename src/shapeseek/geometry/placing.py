@@ -40,9 +40,13 @@ class Piece:
         reaches = np.maximum(step * np.array([0.7, 0.4, 0.25, 0.12]), fine)
         poses = np.array([settled(skin, self._probes[:50], pose, reaches) for pose in poses])
         poses = self._best(
-            model, self._distinct(poses, step / 4, len(poses)), 120, max(step / 4, fine), _FINISHED
+            model,
+            self._distinct(poses, step / 4, len(poses)),
+            120,
+            max(step / 4, fine),
+            _FINISHED + int(effort > 1),
         )
-        poses = np.array([self._finished(model, pose) for pose in poses])
+        poses = np.array([self._nudged(model, self._finished(model, pose)) for pose in poses])
         gaps = misfits(skin, self._probes, poses, 2 * fine, 1)
         return Placement(poses[gaps.argmin()], 1 - float(gaps.min()))
 
@@ -56,6 +60,24 @@ class Piece:
             is_outside[is_outside] = ~model.surface.encloses(probes[is_outside, :3])
         on = np.mean(1 / (1 + gaps**2) * (gaps < 4))
         return float(on - is_outside.mean() - 0.004 * np.log(max(model.area / self.solid.area, 1)))
+
+    def _nudged(self, model: Solid, pose: Array) -> Array:
+        """A piece may settle on the wrong side of a thin wall. The points that are then off the surface are
+        off by the wall's thickness, so their gaps are tried as moves."""
+        fine, reach = self.tolerance(model), 2 * self._ballot.step
+        for _ in range(4):
+            probes = posed_probes(self._probes[:200], pose)
+            gaps = model.skin.gaps(probes[:, :3], reach, probes[:, 3:6])
+            if not 0.4 < np.mean(gaps < fine) < 0.99:
+                break
+            moves = (probes[:, 3:6] * gaps[:, None])[(gaps > fine) & (gaps < reach)][:20]
+            poses = np.tile(pose, (2 * len(moves) + 1, 1, 1))
+            poses[1:, :3, 3] += np.vstack([moves, -moves])
+            best = misfits(model.skin, self._probes[:200], poses, 2 * fine, 1).argmin()
+            if best == 0:
+                break
+            pose = settled(model.skin, self._probes[:200], poses[best], np.array([2, 1, 1, 0.5]) * fine)
+        return pose
 
     def _finished(self, model: Solid, pose: Array) -> Array:
         fine = self.tolerance(model)
@@ -73,5 +95,7 @@ class Piece:
         """The first few, less those that put the piece where an earlier one does."""
         poses = poses[: 4 * count]
         marks = np.einsum("pij,mj->pmi", poses[:, :3, :3], self._probes[:4, :3]) + poses[:, None, :3, 3]
-        is_close = np.abs(marks[:, None] - marks).max(axis=(2, 3)) < apart
+        marks = (marks - marks[0, 0]).reshape(len(poses), -1) / apart
+        squares = np.einsum("pm,pm->p", marks, marks)
+        is_close = squares[:, None] + squares - 2 * marks @ marks.T < 4
         return np.asarray(poses[~np.tril(is_close, -1).any(axis=1)][:count])

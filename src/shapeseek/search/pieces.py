@@ -8,15 +8,16 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.describe import relating
 from shapeseek.describe.relating import Fit, Subject, key_of
-from shapeseek.geometry.channel import Geometry
+from shapeseek.geometry.channel import Geometry, SmallMesh
 from shapeseek.geometry.comparison import NEAR, PART_OF
 from shapeseek.geometry.pair_tables import Pairs, holding_scores
 from shapeseek.relations.judge import RULES, Judge, comparison_from, on_every_core
 from shapeseek.store.reader import Reader
 
-# Of these many, the best few are placed again with more care.
-_SHORT_LIST, _CAREFUL, _MOST = 72, 10, 200
-_BATCH, _EFFORT = 6, 3
+# The short list is tried in two rounds, and in each the best few are placed again with more care.
+_FIRST_ROUND, _SECOND_ROUND, _CAREFUL, _MOST = 28, 48, 6, 200
+_BATCH, _EFFORT = 4, 3
+_CONVINCING = 0.95
 
 
 class Holders:
@@ -34,28 +35,43 @@ class Holders:
         clouds: bool,
     ) -> dict[int, Fit]:
         """By content, the best first. ``clouds`` lets point clouds be models too."""
-        careful = min(max(_CAREFUL, k), _MOST)
-        contents = self._short_list(geometry.pairs, max(_SHORT_LIST, careful), allowed, clouds)
+        k = min(k, _MOST)
+        first_round = max(_FIRST_ROUND, k)
+        contents = self._short_list(geometry.pairs, first_round + _SECOND_ROUND, allowed, clouds)
         meshes = [self._reader.geometry.mesh(content) for content in contents]
-        question = RULES, "holders", key_of(piece), careful, relating.key_of_all(meshes)
+        question = RULES, "holders", key_of(piece), k, relating.key_of_all(meshes)
         if (known := self._judge.answers.get(*question)) is not None:
             return {contents[place]: Fit(score, comparison_from(found)) for place, score, found in known}
 
-        batches = [meshes[start : start + _BATCH] for start in range(0, len(meshes), _BATCH)]
-        placed = on_every_core(lambda batch: self._judge.call(relating.place, piece, batch), batches)
-        quick = [each for batch in placed for each in batch]
-        # The very first of the short list are often right, even where a quick placing found nothing.
-        best = sorted(range(len(quick)), key=lambda place: -quick[place][0])[:careful]
-        places = list(dict.fromkeys([*best, *range(min(len(quick), 4))]))
-        fits = on_every_core(
-            lambda place: self._judge.call(relating.fit, piece, meshes[place], _EFFORT, quick[place][1]),
-            places,
-        )
-        found = sorted(zip(places, fits, strict=True), key=lambda each: (not holds(each[1]), -each[1].score))
-        self._judge.answers.put(
-            *question, answer=[(place, each.score, asdict(each.comparison)) for place, each in found]
-        )
+        places = range(len(meshes))
+        fits = self._round(piece, meshes, places[:first_round], k)
+        if not any(holds(each) and each.score > _CONVINCING for each in fits.values()):
+            fits |= self._round(piece, meshes, places[first_round:], 0)
+        found = sorted(fits.items(), key=lambda each: (not holds(each[1]), -each[1].score))
+        answer = [(place, each.score, asdict(each.comparison)) for place, each in found]
+        self._judge.answers.put(*question, answer=answer)
         return {contents[place]: each for place, each in found}
+
+    def _round(self, piece: Subject, meshes: list[SmallMesh], places: range, least: int) -> dict[int, Fit]:
+        """The fits on the best of these places of the short list, and on no fewer than ``least``."""
+        batches = [
+            [meshes[place] for place in places[at : at + _BATCH]] for at in range(0, len(places), _BATCH)
+        ]
+        placed = on_every_core(lambda batch: self._judge.call(relating.place, piece, batch), batches)
+        quick = dict(zip(places, (each for batch in placed for each in batch), strict=True))
+        best = sorted(quick, key=lambda place: -quick[place][0])
+        # The very first of the short list are often right, even where a quick placing found nothing.
+        careful = [*best[:_CAREFUL], *(place for place in places if place < 2)]
+        efforts = dict.fromkeys(careful, _EFFORT) | {
+            place: 0 for place in best[:least] if place not in careful
+        }
+        fits = on_every_core(
+            lambda place: self._judge.call(
+                relating.fit, piece, meshes[place], efforts[place], quick[place][1]
+            ),
+            efforts,
+        )
+        return dict(zip(efforts, fits, strict=True))
 
     def _short_list(
         self, piece: Pairs, count: int, allowed: Callable[[list[int]], list[int]], clouds: bool
