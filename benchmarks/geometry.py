@@ -1,15 +1,17 @@
 """Pieces, revisions, twins and holes on real parts, and what they cost.
 
-    python benchmarks/geometry.py DATA INDEXES [pieces] [revisions] [twins] [holes] [cost]
+    python benchmarks/geometry.py DATA INDEXES [pieces] [revisions] [twins] [holes] [cost] [large]
 
 DATA holds `printers` and `freecad`. The indexes are made under INDEXES, unless they are there. A design
 is the files of one name, so a right shape under another name counts as wrong.
 """
 
+import shutil
 import sqlite3
 import sys
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,6 +25,9 @@ from shapeseek.formats import Shape, read_model
 from shapeseek.geometry.bodies import separate_bodies
 from shapeseek.geometry.measuring import measure
 from shapeseek.geometry.solid import Solid
+from shapeseek.store.database import Database
+from shapeseek.store.reader import Reader
+from shapeseek.store.writer import Writer
 
 DATA, INDEXES = map(Path, sys.argv[1:3])
 QUERIES = 100
@@ -208,6 +213,44 @@ def cost(index):
     )
 
 
+def among_many(index, random, count=100_000):
+    """Each of `printers`' items many times over, with other looks. Only the times mean anything."""
+    folder = INDEXES / "large"
+    if not folder.exists():
+        shutil.copytree(index.folder, folder)
+        database = Database(folder)
+        reader, writer = Reader(database), Writer(database)
+        originals = [
+            (reader.description(content), item.id) for content, item in reader.items() if not item.part
+        ]
+        with database.sole_writer(), database.transaction(write=True):
+            for number in range(count - len(index)):
+                made, original = originals[number % len(originals)]
+                views = made.views + random.normal(0, 0.02, made.views.shape)
+                radius, signature = made.geometry.radius * random.uniform(0.5, 2), random.normal(size=12)
+                made = replace(
+                    made, views=views, signature=signature, geometry=replace(made.geometry, radius=radius)
+                )
+                writer.put_descriptions(digest := f"{number:032}", [made])
+                sql = """INSERT INTO items SELECT NULL, ?, collection, ?, file, member, part, format, origin
+                    FROM items WHERE id = ?"""
+                database.rows(sql, f"copy {number}", reader.content_of(digest), original)
+            database.mark_changed()
+    with Index(folder) as large:
+        files = [item for item in distinct_files(index) if item.format == "stl"][::30]
+        shapes = [shape_at(item.path) for item in files]
+        cuts = [pieces.KINDS["halves"](trimesh.Trimesh(each.vertices, each.faces), random) for each in shapes]
+        for name, queries, options in [
+            ("--partial", cuts, {"partial": True}),
+            ("by id, again", [item.id for item in files], {}),
+            ("--size", [None] * 9, {"size": (61, 50, 22.5)}),
+            ("--hole", [None] * 9, {"holes": [3.2]}),
+        ]:
+            for _ in range(1 + (name == "by id, again")):
+                seconds = [timed(large.search, each, **options)[1] for each in queries]
+            print(f"{len(large):,} items, {name}: {spread(seconds[1:])}")
+
+
 if __name__ == "__main__":
     wanted, random = (
         sys.argv[3:] or ["pieces", "revisions", "twins", "holes", "cost"],
@@ -224,3 +267,5 @@ if __name__ == "__main__":
             cost(printers)
         if "pieces" in wanted:
             find_pieces(printers, random)
+        if "large" in wanted:
+            among_many(printers, random)
