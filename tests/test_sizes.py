@@ -36,7 +36,9 @@ def test_a_size_among_words(text, size, rest):
     assert size_in(text) == (size, rest)
 
 
-@pytest.mark.parametrize("given", ["40x40", "big", "1x2x3 cats", (1, 2), (1, 2, -3), (1, 2, float("nan")), 5])
+@pytest.mark.parametrize(
+    "given", ["40x40", "big", "1x2x3 cats", "4x4x1 \u0130NCH", (1, 2), (1, 2, -3), (1, 2, float("nan")), 5]
+)
 def test_what_is_no_size_is_refused(given):
     with pytest.raises(UsageError, match="such as"):
         checked_size(given)

@@ -66,3 +66,11 @@ class Speller:
 def spellings(path: str, speller: Speller | None = None) -> list[str]:
     """A path as its folders list it, and then as it was typed, if that differs."""
     return list(dict.fromkeys([(speller or Speller())(path), path]))
+
+
+def is_one_file(first: str | None, second: str | None) -> bool:
+    """Under any of its names."""
+    try:
+        return bool(first and second and os.path.samefile(first, second))
+    except OSError:
+        return False

@@ -12,7 +12,7 @@ Size = tuple[float, ...]
 
 _UNITS = {"mm": 1, "cm": 10, "m": 1000, "inches": 25.4, "inch": 25.4, "in": 25.4, '"': 25.4, "\u2033": 25.4}
 _NUMBER = r"\d{1,9}(?:[.,]\d{1,9})?|\.\d{1,9}"
-_LENGTH = rf"({_NUMBER})(?: ?({'|'.join(_UNITS)}))?"
+_LENGTH = rf"({_NUMBER})(?: ?((?a:{'|'.join(_UNITS)})))?"
 _BY = r" ?(?:[x*\u00d7]|by) ?"
 # Not a part of a word, such as a screw's M3x10x5, or of a longer row of numbers.
 _SIZE = re.compile(

@@ -4,6 +4,7 @@ import trimesh
 
 from shapeseek import Index
 from shapeseek.demo.solids import stl_bytes
+from shapeseek.describe.channels import Wanted
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.workers import ReaderDied
 from shapeseek.sources.location import Location
@@ -38,7 +39,8 @@ def test_cad_gets_one_coarser_try_after_a_hang(index, assembly, monkeypatch):
 
     monkeypatch.setattr(describer.workers, "call", hang_unless_coarse)
     assert (
-        "coarsely" in describer.describe(Location(str(assembly), str(assembly.parent)))[0].facts["notes"][0]
+        "coarsely"
+        in describer.describe(Location(str(assembly), str(assembly.parent)), Wanted())[0].facts["notes"][0]
     )
 
 

@@ -19,7 +19,7 @@ def planted(shapes, tmp_path_factory):
     trimesh.load_mesh(folder / "car.stl").apply_scale(1 / 25.4).export(copies / "car.stl")
     lamp = trimesh.load_mesh(folder / "lamp.stl")
     lamp.vertices += np.random.default_rng(0).normal(size=lamp.vertices.shape) * 0.03
-    lamp.export(copies / "lamp.ply")
+    lamp.export(copies / "lamp.off")
     hand = trimesh.creation.box([9, 5, 2]) + trimesh.creation.box(bounds=[[2, 1, 1], [4, 2, 5]])
     hand.export(folder / "hand.stl")
     hand.apply_scale([-1, 1, 1]).export(copies / "hand.stl")

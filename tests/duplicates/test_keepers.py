@@ -4,7 +4,7 @@ import shutil
 import pytest
 import trimesh
 from fastapi.testclient import TestClient
-from meshes import as_stl, block, bracket, mirrored, pegged, plate, posed, ring, stl
+from meshes import as_stl, block, box, bracket, mirrored, pegged, plate, posed, ring, stl
 from packing import zipped
 
 from shapeseek import UsageError
@@ -89,24 +89,64 @@ def test_a_file_that_carries_more_is_the_keeper_and_never_spare(tiny, write, fil
 
 
 def test_the_finer_mesh_is_kept_and_a_visibly_coarser_one_too(tiny, write, files):
-    for name, sections in {"a.stl": 48, "b.stl": 20, "c.stl": 96}.items():
+    for name, sections in {"a.stl": 64, "b.stl": 20, "c.stl": 128}.items():
         write(name, as_stl(ring(30, 8, sections=sections)))
     assert spare(tiny, files) == ["a.stl"]
     assert [item.kind for item in tiny.duplicates()[0].items] == ["reference", "same shape", "same shape"]
 
 
-def test_the_same_bytes_with_other_materials_are_not_spare(tiny, write, files):
-    for folder, colour in {"a": "1 0 0", "b": "0 0 1", "c": "1 0 0"}.items():
-        write(f"{folder}/m.obj", obj(bracket(1), "mtllib m.mtl\nusemtl m\n"))
-        write(f"{folder}/m.mtl", f"newmtl m\nKd {colour}\n".encode())
-    assert spare(tiny, files) == ["c/m.obj"]
+def test_the_same_bytes_with_materials_of_their_own_are_not_spare(tiny, write, files):
+    for name in "a/m.obj", "a/n.obj", "b/m.obj":
+        write(name, obj(bracket(1), "mtllib m.mtl\nusemtl m\n"))
+        write(f"{name[0]}/m.mtl", f"newmtl m\nmap_Bump {name[0]}.png\n".encode())
+    for name in "a/m.glb", "b/m.glb":
+        write(name, bracket(2).export(file_type="glb"))
+    assert spare(tiny, files) == ["a/n.obj", "b/m.glb"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda faces: faces[:, ::-1],
+        lambda faces: [*faces[:9, ::-1], *faces[9:]],
+        lambda faces: [*faces, *faces],
+    ],
+    ids=["inside out", "some flipped", "doubled"],
+)
+def test_the_repaired_mesh_is_kept(tiny, write, files, damage):
+    sound = bracket(1)
+    write("a.stl", as_stl(trimesh.Trimesh(sound.vertices, damage(sound.faces), process=False)))
+    write("b.stl", as_stl(sound))
+    write("b copy.obj", obj(sound))
+    assert "b.stl" not in spare(tiny, files)
+    os.unlink(files / "b.stl")
+    assert spare(tiny, files) == []
+
+
+def test_bodies_and_polygons_are_more_than_a_surface(tiny, write, files):
+    write("a.stl", as_stl(box([0, 0, 0], [30, 20, 9]).subdivide()))
+    write("b.stl", as_stl(box([0, 0, 0], [30, 20, 9]) + box([5, 5, 2], [9, 9, 9])))
+    corners = "".join(f"{x} {y} {z}\n" for x in (0, 30) for y in (0, 20) for z in (0, 9))
+    quads = "4 0 1 3 2\n4 4 6 7 5\n4 0 4 5 1\n4 2 3 7 6\n4 0 2 6 4\n4 1 5 7 3\n"
+    head = "element vertex 8\nproperty float x\nproperty float y\nproperty float z\nelement face 6\n"
+    head = f"ply\nformat ascii 1.0\n{head}property list uchar int vertex_indices\nend_header\n"
+    write("c copy.ply", (head + corners + quads).encode())
+    assert spare(tiny, files) == []
+    assert any(item.reason == "it carries polygons" for group in tiny.duplicates() for item in group.items)
+
+
+def test_asking_for_the_same_bytes_keeps_one_of_them(tiny, write, files):
+    for name, mesh in {"a": bracket(1), "b": posed(bracket(1)), "c": posed(bracket(1))}.items():
+        write(f"{name}.stl", as_stl(mesh))
+    assert spare(tiny, files, kinds="same bytes") == ["c.stl"]
+    assert spare(tiny, files) == ["b.stl", "c.stl"]
 
 
 def test_a_file_that_a_link_needs_is_kept(tiny, write, files, tmp_path):
     write("a.stl", stl(1))
     (tmp_path / "link.stl").symlink_to(write("b.stl", stl(1)))
     (files / "link.stl").symlink_to(write("c.stl", stl(1)))
-    tiny.add(tmp_path / "link.stl", collection="other")
+    tiny.add(tmp_path / "link.stl", collection="other", up="y")
     assert spare(tiny, files, collection="default") == ["a.stl"]
 
 

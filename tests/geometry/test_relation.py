@@ -22,6 +22,26 @@ def bolt(length, sections=32):
     return trimesh.creation.cylinder(3, length, sections=sections) + head
 
 
+def shaft(diameter, sections, flat=0):
+    radius, start = diameter / 2, np.arccos(1 - 2 * flat / diameter)
+    angles = np.linspace(start, 2 * np.pi - start, int(np.ceil(sections * (1 - start / np.pi))) + 1)
+    return trimesh.convex.convex_hull(
+        [[radius * np.cos(a), radius * np.sin(a), z] for a in angles for z in (0, 60)]
+    )
+
+
+def off_centre(mesh):
+    mesh.vertices[np.linalg.norm(mesh.vertices[:, :2], axis=1) < 15, 0] += 0.2
+    return mesh
+
+
+def with_core(is_hollow):
+    core = box([4, 4, 4], [6, 6, 6])
+    if is_hollow:
+        core.invert()
+    return box([0, 0, 0], [30, 20, 12]) + core
+
+
 def roof(height):
     corners = [[x, y, 0] for x in (0, 60) for y in (0, 40)] + [[x, y, 9] for x in (0, 60) for y in (0, 40)]
     return trimesh.convex.convex_hull([*corners, [25, 0, height], [25, 40, height]])
@@ -77,12 +97,19 @@ def test_two_exports_are_the_same_shape(pair):
         (box([0, 0, 0], [2000, 900, 40]), box([0, 0, 0], [2000, 900.2, 40])),
         (pegged(), pegged(height=3.2)),
         (pegged(), pegged(x=10.2)),
+        (shaft(20, 64), shaft(20, 64, flat=0.2)),
+        (shaft(20, 32), shaft(20, 32, flat=0.5)),
+        (shaft(60, 42), shaft(60, 42, flat=0.2)),
+        (shaft(12, 8), shaft(12, 64)),
+        (ring(60, 20, sections=42), off_centre(ring(60, 20, sections=42))),
+        (box([0, 0, 0], [220, 220, 0.2]), box([0, 0, 0], [220, 220, 0.24])),
+        (with_core(False), with_core(True)),
+        (with_core(False), box([0, 0, 0], [30, 20, 12])),
         (roof(14), roof(14.2)),
         (roof(14), roof(14) + box([10, 10, 5], [11, 12, 11.4])),
     ],
-    ids="hole,coarse hole,coarse rim,height,rod,door,taller peg,moved peg,ridge,a bump on a slope".split(","),
 )
-def test_a_fifth_of_a_millimetre_is_a_change(pair):
+def test_a_slight_change_is_a_change(pair):
     for first, second in pair, pair[::-1]:
         assert related(first, posed(second)).relation == "near"
 
@@ -91,6 +118,24 @@ def test_deviation_is_the_size_of_the_change():
     found = related(pegged(), posed(pegged(height=3.5)))
     assert found.deviation_mm == pytest.approx(0.5, abs=0.005)
     assert 0.98 < found.overlap <= 1 and found.text == "near, up to 0.5 mm apart"
+
+
+@pytest.mark.parametrize(("sides", "change"), [((60, 40, 0.2), (0, 0, 0.2)), ((300, 3, 3), (1, 0, 0))])
+def test_what_did_not_move_is_aligned(sides, change):
+    found = related(box([0, 0, 0], sides), posed(box([0, 0, 0], np.add(sides, change))))
+    assert (found.scale, found.deviation_mm) == (1, pytest.approx(max(change), rel=0.1))
+
+
+def test_a_speck_or_a_blur_is_part_of_nothing():
+    noise = Shape(np.random.default_rng(0).uniform(0, 3, (2000, 3)))
+    for piece in noise, Shape(np.eye(4, 3)), bracket(1).apply_scale(1e-3):
+        assert related(piece, pegged()).relation == "different"
+
+
+def test_outliers_do_not_stick_out():
+    points = cloud(half(bracket(1)), noise=0.05).vertices
+    strays = np.random.default_rng(1).uniform(points.min(axis=0) - 9, points.max(axis=0) + 9, (300, 3))
+    assert related(Shape(np.vstack([points, strays])), bracket(1)).relation == "part of"
 
 
 def test_one_vertex_among_many_counts():

@@ -58,19 +58,23 @@ def test_the_solids_of_a_step_product_are_its_parts(tiny, files):
     ]
 
 
-@pytest.fixture
-def unmeasured(tiny, write, files):
-    """An index whose geometry is of another version, and which lacks a plate's bodies."""
-    write("ring.stl", as_stl(ring(20, 8)))
-    write("plate.stl", as_stl(laid_out(bracket(1), box([0, 0, 0], [9, 9, 9]))))
-    tiny.add(files)
-    tiny.close()
-    with sqlite3.connect(tiny.folder / "index.sqlite") as connection:
+def age(index):
+    """Make its geometry of another version, and take away the bodies."""
+    index.close()
+    with sqlite3.connect(index.folder / "index.sqlite") as connection:
         connection.executescript(
             """PRAGMA foreign_keys = ON; UPDATE geometry SET version = 0; DELETE FROM holes;
             DELETE FROM items WHERE part; DELETE FROM contents WHERE part;
             UPDATE settings SET value = 'old' WHERE name = 'generation'"""
         )
+
+
+@pytest.fixture
+def unmeasured(tiny, write, files):
+    write("ring.stl", as_stl(ring(20, 8)))
+    write("plate.stl", as_stl(laid_out(bracket(1), box([0, 0, 0], [9, 9, 9]))))
+    tiny.add(files)
+    age(tiny)
     return tiny
 
 
@@ -104,3 +108,12 @@ def test_a_merge_brings_the_geometry_along(unmeasured, tiny_encoder, files, tmp_
     unmeasured.merge(other.folder)
     assert (len(unmeasured), unmeasured.status().unmeasured) == (4, 0)
     assert unmeasured.search(half(bracket(1)), partial=True)[0].relation == "part of"
+
+
+def test_each_copy_of_a_plate_gains_its_bodies(tiny, write, files):
+    paths = [write(f"{name}/plate.stl", as_stl(laid_out(bracket(1), ring(20, 8)))) for name in "xy"]
+    tiny.add(files)
+    age(tiny)
+    for path in paths:
+        tiny.add(path.parent)
+    assert len(tiny) == 6

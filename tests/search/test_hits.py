@@ -17,7 +17,7 @@ def test_results_as_a_sheet_and_in_a_notebook(cli, with_words, tmp_path):
             "--index",
             with_words.folder,
         )
-    assert Image.open(tmp_path / "out.png").size == (1216, 584)
+    assert Image.open(tmp_path / "out.png").size == (1216, 620)
     hits = with_words.search(text="chair", k=4)
     assert hits._repr_html_().count("<img") == 4
     Image.new("RGB", (2, 2)).save(tmp_path / "mine.png")

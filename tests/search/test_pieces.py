@@ -72,3 +72,23 @@ def test_filters_apply_and_other_queries_are_refused(brackets):
         with pytest.raises(UsageError, match="needs a model or a point cloud"):
             brackets.search(query, partial=True)
     assert brackets.search(Shape(np.eye(3)), partial=True)[0].score <= 1
+
+
+def test_a_piece_is_not_its_own_holder_but_its_twin_is_named(tiny, write, files):
+    piece = write("piece.stl", as_stl(half(bracket(1))))
+    write("other.stl", as_stl(bracket(2)))
+    tiny.add(files)
+    assert [(hit.name, hit.weak) for hit in tiny.search(piece, partial=True)] == [("other.stl", True)]
+    tiny.add(write("twin.stl", as_stl(posed(half(bracket(1))))))
+    assert tiny.search(piece, partial=True)[0].relation == "same shape"
+
+
+def test_the_order_of_indexing_does_not_show(tiny_encoder, write, tmp_path):
+    paths = [write(f"{name}.stl", name.encode() + as_stl(bracket(1))[1:]) for name in "abc"]
+    orders = []
+    for step in 1, -1:
+        with Index(tmp_path / str(step), encoder=tiny_encoder) as index:
+            for path in paths[::step]:
+                index.add(path)
+            orders.append([hit.name for hit in index.search(half(bracket(1)), partial=True)])
+    assert orders[0] == orders[1]

@@ -69,7 +69,7 @@ def search(
         if sheet:
             hits.save_sheet(sheet)
     if partial and (not hits or hits[0].weak):
-        say("No model holds this piece at its true size." + " These are only the nearest." * bool(hits))
+        say("No model holds this piece at its true size. A file that names no unit is read as millimetres.")
     elif hits and hits[0].weak:
         say("Nothing is a good match; these are only the nearest.")
     if hits.unmeasured:

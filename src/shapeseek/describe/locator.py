@@ -1,6 +1,7 @@
 """From an item back to its file."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 
 from shapeseek.encode.recipes import Recipe
@@ -25,15 +26,7 @@ class Locator:
         if not item.path or not place:
             raise UsageError(f"{item.id} is a ready-made vector and has no file.")
         pictures = self._pictures(item.path) if item.format == "photos" else ()
-        return Location(
-            item.path,
-            place[0],
-            pictures,
-            place[1],
-            item.member,
-            part=item.part,
-            coarse=COARSE in self._notes_of_whole(item),
-        )
+        return Location(item.path, place[0], pictures, place[1], item.member, part=item.part)
 
     def named(self, written: str) -> Location:
         """A file or a photo set that a user named. One that is indexed is read as it was then."""
@@ -45,17 +38,17 @@ class Locator:
         root, up = place or (os.path.dirname(path), "auto")
         return Location(path, root, found[0].pictures if len(found) == 1 else (), up)
 
-    def expected(self, content: int) -> Expected:
-        """What a file must hash to, to be the one that a content was made from."""
-        return Expected(self._reader.digest_of(content)[0], self._colour)
+    def expecting(self, location: Location, digest: str, colour: bool | None = None) -> Location:
+        """One that reads only the bytes with this digest, and in the way that they were indexed."""
+        expected = Expected(digest, self._colour if colour is None else colour)
+        return replace(location, expected=expected, coarse=COARSE in self._reader.notes_of(digest))
+
+    def of_content(self, content: int, item: Item) -> Location:
+        return self.expecting(self.locate(item), self._reader.digest_of(content)[0])
 
     @cached_property
     def _colour(self) -> bool:
         return Recipe.from_json(self._reader.database.setting("recipe") or "").colour
-
-    def _notes_of_whole(self, item: Item) -> tuple[str, ...]:
-        whole = item.parent and self._reader.find(item.parent)
-        return whole[1].notes if whole else item.notes
 
     def _pictures(self, path: str) -> tuple[str, ...]:
         try:

@@ -13,6 +13,7 @@ from shapeseek.describe.locator import Locator
 from shapeseek.describe.unpacker import NOT_IN_ARCHIVE, Member, Unpacker
 from shapeseek.duplicates.inspections import Inspection, Inspections
 from shapeseek.errors import JobFault, ReadError, Unreachable
+from shapeseek.formats.kinds import LINKING_SUFFIXES
 from shapeseek.sources.location import Location
 from shapeseek.stamps import stamp_at
 from shapeseek.store.reader import Reader
@@ -89,13 +90,16 @@ class Copies:
                     by_files[key].names.append(item)
         return copies
 
-    def have_one_look(self, first: Copy, second: Copy) -> bool:
-        """Whether the same bytes also find the same materials and textures."""
+    def names_materials(self, copy: Copy) -> bool:
+        """Whether it takes its look from files that its digest does not count. In doubt it does."""
+        location = copy.location
         try:
-            digests = {self._with_colour(copy.location).digest for copy in (first, second)}
+            known = None if self._rehash else self._inspections.remembered(location, True)
+            companions = (known or self._inspections.made(location, True)).fingerprint.companions
         except (ReadError, JobFault):
-            return False
-        return len(digests) == 1
+            return True
+        counted = copy.fingerprint.companions if location.suffix in LINKING_SUFFIXES else {}
+        return bool(companions.keys() - counted.keys())
 
     def is_current(self, copy: Copy) -> bool:
         """Whether it is still as it was hashed. Comparing many shapes takes a while."""
@@ -120,7 +124,7 @@ class Copies:
         for content, item in entries:
             self.stamps.setdefault(item.path or "", stamp_at(item.path or ""))
             try:
-                location = replace(self._locator.locate(item), expected=self._locator.expected(content))
+                location = self._locator.of_content(content, item)
             except ReadError as error:
                 self.note(item.location, error)
                 continue
@@ -153,15 +157,6 @@ class Copies:
             self.note(location.name, error)
             return None
         return ready, found
-
-    def _with_colour(self, location: Location) -> Fingerprint:
-        known = None if self._rehash else self._inspections.remembered(location, True)
-        if known is None:
-            with self._unpacker.opened(location) as ready:
-                known = self._inspections.made(ready, True)
-        for path, stamp in known.fingerprint.companions.items():
-            self.stamps.setdefault(path, stamp)
-        return known.fingerprint
 
     def _with_entry(self, location: Location) -> Location:
         if not location.member:

@@ -79,14 +79,15 @@ class Finder:
             }
             placed = {content for shape in shapes for content in shape}
             shapes += [{content: None} for content in current if content not in placed]
-            advice = keepers.advise(shapes, current)
+            # Whoever asks only for the same bytes is not advised on the strength of a shape.
+            alone: list[Cluster] = [{content: None} for content in current]
+            advice = keepers.advise(shapes if SAME_SHAPE in kinds else alone, current)
         finally:
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._workers.close()
             self._files.close()
-        lone: list[Cluster] = [{content: None} for shape in shapes if len(shape) > 1 for content in shape]
         groups = Grouping(current, advice, len(self._collections) > 1).groups(
-            [*clusters, *shapes, *lone], kinds
+            [*clusters, *shapes, *alone], kinds
         )
         groups.sort(key=lambda group: (KINDS.index(group.kind), group.items[0].location, group.items[0].part))
         return Duplicates(
@@ -113,11 +114,11 @@ class Finder:
 
     def _keepers(self) -> Keepers:
         """A link in any collection needs its file, whichever collections are searched."""
-        paths = {item.path for _, item in self._reader.items(contents=self._copies) if item.path}
+        paths = self._reader.paths() if self._copies else []
         needed = set(map(os.path.realpath, [*self._reader.companions(), *filter(os.path.islink, paths)]))
         against = self._collections[1] if len(self._collections) > 1 else None
         return Keepers(
-            needed, self._reader.geometry.triangles(self._copies), against, self._files.have_one_look
+            needed, self._reader.geometry.qualities(self._copies), against, self._files.names_materials
         )
 
     def _clusters(self, keys: Array, signatures: Array, keepers: Keepers) -> list[Cluster]:

@@ -17,24 +17,25 @@ _PASSING_FOLDER = re.compile(
     rf"(?<![^\W_])(?:{_COPY_WORDS}|copies|backups|downloads?|temp|tmp|trash)(?![^\W\d_])", re.I
 )
 # Two meshes this close are one mesh. A coarser one may go if it is still closer than a printer can tell.
-_ONE_MESH, _COARSER, _COARSER_MM = 2e-5, 5e-3, 0.1
+_ONE_MESH, _ONE_MESH_MM, _COARSER, _COARSER_MM = 2e-5, 0.01, 5e-3, 0.05
 
 
 @dataclass
 class Keepers:
     needed: set[str]
     """The real paths of the files that others link to."""
-    triangles: Mapping[int, int]
-    """By content, where that is known."""
+    qualities: Mapping[int, tuple[bool, int]]
+    """Whether a content is free of flaws, and its triangles, where that is known."""
     protected: str | None
     """A collection whose files are all kept."""
-    have_one_look: Callable[[Copy, Copy], bool]
-    """Whether two files of the same bytes also find the same materials and textures."""
+    names_materials: Callable[[Copy], bool]
+    """Whether a file takes its look from others beside it."""
 
     def precedence(self, copy: Copy) -> tuple[object, ...]:
         """The best to keep comes first. A file comes before those that link to it."""
         location = copy.location
         folder, name = os.path.split(location.name)
+        is_sound, triangles = self.qualities.get(copy.content, (False, 0))
         return (
             bool(self.protected) and not self._is_protected(copy),
             len(copy.fingerprint.linked),
@@ -45,8 +46,9 @@ class Keepers:
             bool(_NAME_OF_A_COPY.search(os.path.splitext(name)[0])),
             copy.cargo != CAD,
             not copy.cargo,
+            not is_sound,
             len(_PASSING_FOLDER.findall(folder)),
-            -self.triangles.get(copy.content, 0),
+            -triangles,
             location.name,
             location.part,
         )
@@ -100,17 +102,26 @@ class Keepers:
         if keeper.location.part or keeper.is_in_same_file(copy):
             return "no other whole file has its shape"
         if found is None:
+            is_elsewhere = os.path.dirname(copy.location.name) != os.path.dirname(keeper.location.name)
             is_painted = copy.cargo and copy.location.suffix in TEXTURED_SUFFIXES
-            return "its materials differ" if is_painted and not self.have_one_look(copy, keeper) else None
+            return (
+                "it has materials of its own"
+                if is_elsewhere and is_painted and self.names_materials(copy)
+                else None
+            )
         if copy.cargo:
             return f"it carries {copy.cargo}"
-        if found.deviation <= _ONE_MESH:
+        if found.bodies[1] > found.bodies[0]:
+            return "it has more separate bodies"
+        if found.flaws[1] < found.flaws[0] and keeper.cargo != CAD:
+            return "it has fewer flaws"
+        if found.deviation <= _ONE_MESH and found.deviation_mm <= _ONE_MESH_MM:
             return None
-        ours, theirs = self.triangles.get(copy.content), self.triangles.get(keeper.content, 0)
-        is_no_finer = keeper.cargo == CAD or (ours is not None and ours <= theirs)
-        if is_no_finer and found.deviation <= _COARSER and found.deviation_mm <= _COARSER_MM:
+        # Two files that are meshed alike and still differ are variants.
+        is_coarser = keeper.cargo == CAD or found.triangles[0] > 1.3 * found.triangles[1]
+        if is_coarser and found.deviation <= _COARSER and found.deviation_mm <= _COARSER_MM:
             return None
-        return "it is meshed otherwise"
+        return "its surface differs a little"
 
     def _is_needed(self, copy: Copy) -> bool:
         return not copy.location.member and os.path.realpath(copy.location.path) in self.needed

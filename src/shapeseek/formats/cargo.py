@@ -1,9 +1,12 @@
 """What a file carries besides its bare surface. In doubt it carries something."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 
+from shapeseek.formats import Shape, parse_model
+from shapeseek.formats.companions import FolderCompanions
 from shapeseek.formats.kinds import CAD_SUFFIXES
 
 CAD = "CAD surfaces"
@@ -56,5 +59,12 @@ def _in_ply(data: bytes) -> str:
     header = data[: data.find(b"end_header")]
     names = {line.split()[-1] for line in header.splitlines() if line.startswith(b"property")}
     # A mesh's normals follow from its faces, but a cloud's were measured.
-    derived = {b"nx", b"ny", b"nz"} if re.search(rb"element face 0*[1-9]", header) else set()
-    return "colour or other values" if names - _PLAIN_IN_PLY - derived else ""
+    faces = re.search(rb"element face 0*([1-9]\d{0,17})", header)
+    derived = {b"nx", b"ny", b"nz"} if faces else set()
+    if names - _PLAIN_IN_PLY - derived:
+        return "colour or other values"
+    return "polygons" if faces and len(_shape_of_ply(data).faces) > int(faces[1]) else ""
+
+
+def _shape_of_ply(data: bytes) -> Shape:
+    return parse_model(data, ".ply", FolderCompanions(Path())).shape  # without colour it opens no file

@@ -6,11 +6,13 @@ from itertools import product
 import numpy as np
 
 from shapeseek.arrays import Array, unit
-from shapeseek.geometry.fitting import misfits, posed, posed_probes, scale_of, settled
+from shapeseek.geometry.comparison import NEAR_DEVIATION
+from shapeseek.geometry.fitting import misfits, nudged, posed, posed_probes, scale_of, settled
 from shapeseek.geometry.solid import Solid, bare
 
 # Of the diameter. The surfaces of one shape may part by their chord errors, and by `_rounding` more.
-_ROUNDING, _LEAST_ROUNDING, _ROUNDING_MM = 2e-4, 2e-5, 0.05
+_ROUNDING, _LEAST_ROUNDING, _ROUNDING_MM = 2e-4, 2e-5, 0.01
+_SLIGHT_MM = 0.03  # what fitting a cylinder to uneven facets may be off by
 # Principal spreads may differ by this much, as a coarse mesh is thinner than a fine one.
 _PROPORTION = 0.04
 _MOST_TURNS, _MOST_ATTEMPTS = 4000, 10
@@ -51,6 +53,29 @@ def exact_pose(first: Solid, second: Solid, start: Array) -> Array | None:
     aligner = _Aligner(first, second)
     pose = aligner.refined(start)[0]
     return pose if aligner.witnesses(pose) is None else None
+
+
+def snapped(first: Solid, second: Solid, pose: Array) -> Array:
+    """For two revisions: a pose under which what did not change coincides, and so the rest shows."""
+    if first.is_cloud or second.is_cloud:
+        return pose
+    surface, size, samples = second.surface, second.diameter, first.probes(300)
+    # The edges of a sheet and the ends of a rod have next to no area, and still hold it in place.
+    points = first.checkpoints[:3000]
+    marks = np.vstack([points[np.abs(points[:, 3:6] @ axis) > 0.7][:40] for axis in first.axes.T])
+    probes, fine = np.vstack([samples, marks]), min(5e-4 * size, deviation(first, second, pose, 1000) / 6)
+    fine = max(fine, _LEAST_ROUNDING * size)
+    poses = [pose, settled(surface, probes, pose, np.full(8, 0.02 * size))]
+    if np.abs(pose - pose.round())[:3, :3].max() < 0.02:  # a fit tilts to absorb a change, but files do not
+        square = pose.round()
+        square[:3, 3] = posed(first.centre, pose) - square[:3, :3] @ first.centre
+        poses[0] = square
+    poses += [
+        nudged(surface, probes, poses[1], reach / 4, 4 * reach) for reach in (0.02 * size, 0.004 * size)
+    ]
+    poses += [nudged(surface, probes, each, fine, 0.02 * size) for each in poses]
+    poses = [settled(surface, probes, each, np.geomspace(2 * fine, fine / 4, 4)) for each in [pose, *poses]]
+    return poses[misfits(surface, probes, np.array(poses), fine, 1).argmin()]
 
 
 def deviation(
@@ -108,9 +133,10 @@ class _Aligner:
                 if witnesses is None:
                     return gap, Alignment(pose, True)
                 gap = max(gap, second.surface.largest_gap(posed(witnesses, pose)))
-                # A change of size is claimed only if it explains much.
-                is_resized = abs(scale_of(pose) - 1) > 1e-9
-                fits.append((gap * (3 if is_resized else 1), Alignment(pose, False)))
+                # A slight change of size is claimed only if the true size is not even near.
+                if 1e-9 < abs(scale_of(pose) - 1) <= _PROPORTION:
+                    gap += NEAR_DEVIATION * second.diameter
+                fits.append((gap, Alignment(pose, False)))
             assert witnesses is not None
             # Another turn cannot help if nothing was missed, or if each misses much.
             if not len(witnesses) or (len(fits) >= 4 and self._misses_much(pose)):
@@ -150,6 +176,8 @@ class _Aligner:
                 return _missed(first, second, pose, tolerance, 20_000)
         if is_slightly_scaled and deviation(first, second, pose) > tolerance * second.diameter:
             return missed
+        if first.hidden_shells != second.hidden_shells:
+            return missed
         return None if _cylinders_agree(first, second, pose, tolerance * second.diameter) else missed
 
 
@@ -161,21 +189,34 @@ def _missed(source: Solid, target: Solid, pose: Array, tolerance: float, count: 
     )
     points = probes[~target.surface.passes_by(posed_probes(probes, pose), scale * tolerances), :3]
     # One file may have fused the bodies that the other keeps apart. The faces between them are no change.
+    if source.hidden_shells[1]:  # a body inside another is no such face
+        return np.asarray(points)
     return np.asarray(points[~source.buries(points, tolerance * source.diameter / 2)])
 
 
 def _cylinders_agree(first: Solid, second: Solid, pose: Array, tolerance: float) -> bool:
-    """A large, coarse hole has chord error enough to hide a change of its size. Its radius shows that."""
-    ours, theirs, scale = first.cylinders, second.cylinders, scale_of(pose)
-    for centre, axis, radius, length, is_hole in zip(*ours, strict=True):
-        radius, length = scale * radius, scale * length
-        same_place = (
-            (np.linalg.norm(theirs.centres - posed(centre, pose), axis=1) < 0.05 * min(radius, length))
-            & (np.abs(theirs.axes @ pose[:3, :3] @ axis) > 0.999 * scale)
+    """A large, coarse cylinder has chord error enough to hide a change. Its radius and axis are exact,
+    and a flat on it is deeper than its other facets."""
+    theirs, scale = second.cylinders, scale_of(pose)
+    for centre, axis, *sizes, is_hole, usual, deepest in zip(*first.cylinders, strict=True):
+        (radius, length), usual, deepest = scale * np.array(sizes), scale * usual, scale * deepest
+        offsets, axis = theirs.centres - posed(centre, pose), pose[:3, :3] @ axis / scale
+        aside, wider = np.linalg.norm(np.cross(offsets, axis), axis=1), np.abs(theirs.radii - radius)
+        matches = np.flatnonzero(
+            (np.maximum(aside, wider) < 0.05 * radius)
+            & (np.abs(offsets @ axis) < 0.05 * length)
+            & (np.abs(theirs.axes @ axis) > 0.999)
             & (theirs.are_holes == is_hole)
         )
-        changes = np.abs(theirs.radii[same_place] - radius)
-        if len(changes) and tolerance + 1e-3 * radius < changes.min() < 0.05 * radius:
+        if not len(matches):
+            continue
+        other = matches[(aside + wider)[matches].argmin()]
+        leeway, sags = tolerance + 1e-3 * radius, [usual, theirs.usual_sags[other]]
+        deepests = [deepest, theirs.deepest_sags[other]]
+        has_a_flat = max(deepests) > 1.7 * sags[np.argmax(deepests)] + leeway
+        if wider[other] > leeway or aside[other] > leeway + _SLIGHT_MM + max(sags) / 4:
+            return False
+        if has_a_flat and np.ptp(deepests) > leeway + _SLIGHT_MM:
             return False
     return True
 

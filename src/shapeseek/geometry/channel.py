@@ -29,6 +29,7 @@ class Geometry:
     """The root mean square distance of its surface from its centroid."""
     triangles: int
     """0 for points."""
+    flaws: int
     pairs: Pairs
     mesh: SmallMesh
     facts: dict[str, Any]

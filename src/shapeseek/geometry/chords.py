@@ -14,17 +14,24 @@ from shapeseek.geometry.vectors import dot, length, minus, row
 # A bend above this is an edge of the design, such as a hexagon's. Exporters stay below it.
 _SHARP = np.radians(56)
 _LEVEL = np.radians(0.05)
-_MARGIN = 7.0  # facets are uneven, and may bend in two directions
+# Above this, only a tiny facet is a chord. A larger one is a side of an octagon, say.
+_COARSE, _TINY_MM = np.radians(32), 0.05
+# Facets are uneven, so their rise is only a guide. It is trusted to within
+# a wide margin while that is small, and then to within a narrow one.
+_WIDE_MARGIN, _WIDE_MARGIN_MM, _WIDE_MARGIN_SHARE, _MARGIN = 7.0, 0.025, 2e-4, 1.4
+_MOST = 0.01  # of the diameter; facets that would be off by more are the design itself
 # A facet this many times larger than those that curve away from it is a flat face beside a fillet.
 _FLAT = 12.0
 
 
-def chord_errors(mesh: Mesh, most: float) -> Array:
-    """How far the true surface may be from each face. Facets that would be off by more than ``most`` are
-    the design itself."""
-    bends = _bends(mesh.normals, mesh.across)
+def chord_errors(mesh: Mesh, diameter: float) -> Array:
+    """How far the true surface may be from each face."""
+    bends, most = _bends(mesh.normals, mesh.across), _MOST * diameter
     rises = _rises(mesh.vertices, mesh.faces, mesh.areas, mesh.across, bends, most)
-    return np.asarray(np.minimum(_MARGIN * rises, most) * _are_curved(mesh.areas, mesh.across, bends))
+    errors = np.minimum(
+        _WIDE_MARGIN * rises, _MARGIN * rises + max(_WIDE_MARGIN_MM, _WIDE_MARGIN_SHARE * diameter)
+    )
+    return np.asarray(np.minimum(errors, most) * _are_curved(mesh.areas, mesh.across, bends))
 
 
 def creases(mesh: Mesh) -> Array:
@@ -49,8 +56,8 @@ def _bends(normals: Array, across: Array) -> Array:
 @kernel
 def _rises(vertices: Array, faces: Array, areas: Array, across: Array, bends: Array, most: float) -> Array:
     """The corners about a vertex form fans, which sharp edges part. A fan has the rise of its most bent
-    edge, and a face that of its highest fan."""
-    fans, rises = np.arange(faces.size), np.zeros(faces.size)
+    edge, and a face that of its highest fan. On a ball, the rises at a face's own edges add up to more."""
+    fans, rises, highest = np.arange(faces.size), np.zeros(faces.size), np.zeros(len(faces))
     for edge in range(faces.size):
         if bends[edge] < _SHARP:
             face, other = edge // 3, across[edge]
@@ -59,11 +66,12 @@ def _rises(vertices: Array, faces: Array, areas: Array, across: Array, bends: Ar
             fans[root_of(fans, end)] = root_of(fans, other)
             along = minus(row(vertices, faces[face, end % 3]), row(vertices, faces[face, edge % 3]))
             rise = bends[edge] * 2 * min(areas[face], areas[other // 3]) / length(along) / 8
-            if rise <= most:
+            if rise <= (most if bends[edge] < _COARSE else min(most, _TINY_MM)):
                 rises[edge], rises[end] = max(rises[edge], rise), max(rises[end], rise)
+                highest[face] += rise
+                highest[other // 3] += rise
     for corner in range(faces.size):
         rises[root_of(fans, corner)] = max(rises[root_of(fans, corner)], rises[corner])
-    highest = np.zeros(len(faces))
     for corner in range(faces.size):
         highest[corner // 3] = max(highest[corner // 3], rises[root_of(fans, corner)])
     return highest

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 
-_NEIGHBOURS, _TRIALS = 20, 16
+_NEIGHBOURS, _TRIALS, _FEWEST = 20, 16, 1500
 
 
 class Patches(NamedTuple):
@@ -46,9 +46,9 @@ def patches(cloud: Array, most: int) -> Patches:
         distances, near = KDTree(cloud, balanced_tree=False).query(points, list(range(1, count + 1)))
         offsets, reach = cloud[near] - points[:, None], float(np.median(distances[:, -1]))
         noise = _noise(offsets[:500], random)
-        if len(cloud) <= 2 * most or reach > 12 * noise:
+        if len(cloud) <= _FEWEST or reach > 12 * noise:
             break
-        cloud = cloud[: max(len(cloud) // 3, 2 * most)]  # so dense that the neighbours show only noise
+        cloud = cloud[: max(len(cloud) // 2, _FEWEST)]  # so dense that the neighbours show only noise
     width = max(2 * noise, 0.02 * reach, 1e-12)
     trials = _trial_normals(offsets, random)
     support = _closeness(trials @ offsets.swapaxes(1, 2), width).sum(axis=2) * trials.any(axis=2)
@@ -60,8 +60,12 @@ def patches(cloud: Array, most: int) -> Patches:
     on_planes = points + normals * np.einsum("px,px->p", centres, normals)[:, None]
     # A scan is thin where it saw a face aslant. Points that stand for more area come sooner.
     areas = np.pi * np.clip(distances[:, -1], reach / 2, 1.7 * reach) ** 2 / (count - 1) + 1e-24
+    # An outlier has few points close by, and lies on no plane with them.
+    is_outlier = (distances[:, min(4, count - 1)] > 0.8 * reach) & (weights.mean(axis=1) < 0.4)
+    is_outlier &= np.mean(is_outlier) < 0.5
     order = np.argsort(random.exponential(size=len(points)) / areas)
-    return Patches(on_planes[order], normals[order], len(cloud) * float(areas.mean()), noise)
+    order = order[~is_outlier[order]]
+    return Patches(on_planes[order], normals[order], len(cloud) * float(np.mean(areas * ~is_outlier)), noise)
 
 
 def _trial_normals(offsets: Array, random: np.random.Generator) -> Array:

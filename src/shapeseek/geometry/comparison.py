@@ -37,6 +37,13 @@ class Comparison:
     """The 4 x 4 matrix, by rows, that takes the first onto the second, in millimetres."""
     volumes_mm3: tuple[float | None, float | None] = (None, None)
     """Of each. None for points, or for a surface that is not closed."""
+    triangles: tuple[int, int] = (0, 0)
+    bodies: tuple[int, int] = (0, 0)
+    """How many connected pieces each has."""
+    flaws: tuple[int, int] = (0, 0)
+    """How many edges and faces of each a repair would mend."""
+    same_file: bool = False
+    """Whether the two are one file, perhaps under two names. Neither is then a copy."""
     unread: tuple[str, ...] = ()
     """What the readers left out of either file. The two are then near at best."""
 
@@ -53,6 +60,8 @@ class Comparison:
         if self.scale != 1:
             mix_up = unit_mix_up(self.scale)
             words.append(f"scaled by {self.scale:.4g}" + (f" (a mix-up of {mix_up}?)" if mix_up else ""))
+        if self.same_file:
+            words.append("as they are one file")
         if self.unread:
             words.append(f"as far as it was read ({'; '.join(self.unread)})")
         return ", ".join(words)

@@ -1,7 +1,7 @@
 """Round holes and pins, found among a mesh's facets. Their vertices lie on the true cylinder, so its
 radius is exact however coarse the mesh."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,7 +25,7 @@ _COARSEST = np.radians(46)  # an octagon is a coarse circle; a hexagon holds a n
 _SECTORS = 72
 # A slot's end is half a circle. A teardrop, as holes are drawn for printing, is three quarters.
 _LEAST_ROUND = 0.62
-_MOST_ARCS = 20_000
+_MOST_ARCS, ARC_COLUMNS = 20_000, 11
 
 
 class Cylinders(NamedTuple):
@@ -36,13 +36,23 @@ class Cylinders(NamedTuple):
     radii: Array
     lengths: Array
     are_holes: Array
+    usual_sags: Array
+    """How far its usual facet lies within the true cylinder."""
+    deepest_sags: Array
+    """The same for its widest, which may be a flat."""
+
+    @classmethod
+    def of(cls, arcs: Array) -> Self:
+        return cls(arcs[:, :3], arcs[:, 3:6], arcs[:, 6], arcs[:, 7], arcs[:, 8] > 0, arcs[:, 9], arcs[:, 10])
 
 
 def cylinders(mesh: Mesh) -> Cylinders:
     """Those that go most of the way round, in one piece or several."""
     arcs, sectors = _arcs(mesh.vertices, mesh.faces, mesh.outward_normals, mesh.across)
-    arcs = arcs[_joined(arcs, sectors) > _LEAST_ROUND * _SECTORS]
-    return Cylinders(arcs[:, :3], arcs[:, 3:6], arcs[:, 6], arcs[:, 7], arcs[:, 8] > 0)
+    covered = _joined(arcs, sectors)
+    is_open = covered < _SECTORS  # a wide facet at an arc's end is only the next face
+    arcs[is_open, 10] = arcs[is_open, 9]
+    return Cylinders.of(arcs[covered > _LEAST_ROUND * _SECTORS])
 
 
 @kernel
@@ -114,9 +124,8 @@ def _refitted(
 
 @kernel
 def _arcs(vertices: Array, faces: Array, normals: Array, across: Array) -> tuple[Array, Array]:
-    """Grow a region from each gently bent edge. Returns rows of centre, axis, radius, length and 1 for a
-    hollow one; and the sectors that each covers."""
-    arcs, sectors, found = np.empty((_MOST_ARCS, 9)), np.zeros((_MOST_ARCS, _SECTORS), np.bool_), 0
+    """Grow a region from each gently bent edge. Returns `Cylinders`' columns, and each one's sectors."""
+    arcs, sectors, found = np.empty((_MOST_ARCS, ARC_COLUMNS)), np.zeros((_MOST_ARCS, _SECTORS), np.bool_), 0
     marks, is_taken, mark = np.zeros(len(faces), np.int64), np.zeros(len(faces), np.bool_), 0
     region, seeds = np.empty(len(faces), np.int64), np.empty(3, np.int64)
     for edge in range(faces.size):
@@ -151,6 +160,9 @@ def _arcs(vertices: Array, faces: Array, normals: Array, across: Array) -> tuple
             vertices, faces, normals, region[:size], centre, axis, arcs[found], sectors[found]
         ):
             arcs[found, 6], arcs[found, 8] = radius, hollow
+            arcs[found, 9], arcs[found, 10] = _sags(
+                vertices, faces, normals, region[:size], centre, axis, radius
+            )
             is_taken[region[:size]] = True
             found += 1
     return arcs[:found], sectors[:found]
@@ -187,6 +199,21 @@ def _measured(
         arc[i], arc[3 + i] = centre[i] + axis[i] * (low + high) / 2, axis[i]
     arc[7] = high - low
     return bool(sectors.sum() >= _SECTORS / 8 and abs(tilt) < 0.02)  # more tilt is a cone
+
+
+@kernel
+def _sags(
+    vertices: Array, faces: Array, normals: Array, region: Array, centre: Vector, axis: Vector, radius: float
+) -> tuple[float, float]:
+    sags = np.empty(len(region))
+    for place, face in enumerate(region):
+        across = direction(_radial(row(normals, face), (0.0, 0.0, 0.0), axis))
+        farthest = 0.0
+        for corner in range(3):
+            farthest = max(farthest, abs(dot(across, minus(row(vertices, faces[face, corner]), centre))))
+        sags[place] = radius - farthest
+    sags = sags[np.argsort(sags)]
+    return sags[len(sags) * 2 // 3], sags[-1]
 
 
 @kernel

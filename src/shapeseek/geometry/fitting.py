@@ -36,6 +36,24 @@ def misfits(surface: Surface, probes: Array, poses: Array, reach: float, kept: i
     return _misfits(surface.triangles, surface.boxes, probes, np.ascontiguousarray(poses), reach, kept)
 
 
+def nudged(surface: Surface, probes: Array, pose: Array, fine: float, reach: float) -> Array:
+    """A shape may settle on the wrong side of a thin wall, or halfway between two faces. The probes that are
+    then more than ``fine`` off the surface tell by how much, so their gaps are tried as moves."""
+    for _ in range(4):
+        placed = posed_probes(probes, pose)
+        gaps = surface.gaps(placed[:, :3], reach, placed[:, 3:6])
+        if np.mean(gaps < fine) > 0.99:
+            break
+        moves = (placed[:, 3:6] * gaps[:, None])[(gaps > fine) & (gaps < reach)][:20]
+        poses = np.tile(pose, (2 * len(moves) + 1, 1, 1))
+        poses[1:, :3, 3] += np.vstack([moves, -moves])
+        best = misfits(surface, probes, poses, 2 * fine, 1).argmin()
+        if best == 0:
+            break
+        pose = settled(surface, probes, poses[best], np.array([2, 1, 1, 0.5]) * fine)
+    return pose
+
+
 @kernel
 def _misfits(triangles: Array, boxes: Array, probes: Array, poses: Array, reach: float, kept: int) -> Array:
     totals, lowest, stack = np.zeros(len(poses)), np.full(kept, np.inf), np.empty(128, np.int64)

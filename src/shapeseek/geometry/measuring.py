@@ -38,6 +38,7 @@ def measure(solid: Solid) -> Geometry:
     return Geometry(
         solid.radius,
         len(solid.shape.faces),
+        solid.flaws,
         pairs_of(solid),
         SmallMesh(zlib.compress(data, 1), tuple(solid.centre.tolist()), blur),
         facts,

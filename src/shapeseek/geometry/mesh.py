@@ -76,6 +76,19 @@ class Mesh:
         """None for a surface that is not closed. Shells that overlap each count in full."""
         return float(self._shell_volumes @ self._shell_signs) if self.is_closed else None
 
+    @property
+    def cavities(self) -> int:
+        return int(np.sum(self.closed_shells & (self._shell_volumes * self._shell_signs < 0)))
+
+    @property
+    def flaws(self) -> int:
+        """What a repair would mend: edges that are open, crowded or between faces that wind against each
+        other, and faces that are inside out."""
+        edges = np.flatnonzero(self.across >= 0)
+        starts = self.faces.ravel()
+        against = np.sum(starts[edges] == starts[self.across[edges]])
+        return int(np.sum(self.across < 0) + against + np.sum(self._shell_signs[self.shells] < 0))
+
     @cached_property
     def outward_normals(self) -> Array:
         return np.asarray(self.normals * self._shell_signs[self.shells, None])

@@ -34,13 +34,13 @@ _STEP_OF_LENGTH = (-np.log2((np.arange(_LENGTHS) + 0.5) / _LENGTHS) * ROWS_AN_OC
 
 def pairs_of(solid: Solid) -> Pairs:
     probes = solid.probes(_POINTS)
-    probes[:, :3] = (probes[:, :3] - solid.centre) / 2 ** ((top_row(solid.diameter) + 1) / ROWS_AN_OCTAVE)
+    probes[:, :3] = (probes[:, :3] - solid.centre) / 2 ** ((top_row(solid.extent) + 1) / ROWS_AN_OCTAVE)
     shares = _counts(probes, COLUMN_OF, _STEP_OF_SINE, _STEP_OF_COSINE, _STEP_OF_LENGTH)
     shares /= max(len(probes) * (len(probes) - 1) / 2, 1)
     # A gap may lie on the border between two steps.
     gaps = np.pad(shares[:, GAPS:-1].reshape(-1, 2), [(1, 1), (0, 0)])
     shares[:, GAPS:-1] = (0.77 * gaps[1:-1] + 0.115 * (gaps[:-2] + gaps[2:])).reshape(ROWS, -1)
-    return Pairs(packed(shares), solid.diameter, solid.area)
+    return Pairs(packed(shares), solid.extent, solid.area)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.geometry.fitting import misfits, posed_probes, settled
+from shapeseek.geometry.fitting import misfits, nudged, posed_probes, settled
 from shapeseek.geometry.solid import Solid
 from shapeseek.geometry.voting import Ballot
 
@@ -46,7 +46,7 @@ class Piece:
             max(step / 4, fine),
             _FINISHED + int(effort > 1),
         )
-        poses = np.array([self._nudged(model, self._finished(model, pose)) for pose in poses])
+        poses = np.array([self._finished(model, pose) for pose in poses])
         gaps = misfits(skin, self._probes, poses, 2 * fine, 1)
         return Placement(poses[gaps.argmin()], 1 - float(gaps.min()))
 
@@ -61,31 +61,16 @@ class Piece:
         on = np.mean(1 / (1 + gaps**2) * (gaps < 4))
         return float(on - is_outside.mean() - 0.004 * np.log(max(model.area / self.solid.area, 1)))
 
-    def _nudged(self, model: Solid, pose: Array) -> Array:
-        """A piece may settle on the wrong side of a thin wall. The points that are then off the surface are
-        off by the wall's thickness, so their gaps are tried as moves."""
-        fine, reach = self.tolerance(model), 2 * self._ballot.step
-        for _ in range(4):
-            probes = posed_probes(self._probes[:200], pose)
-            gaps = model.skin.gaps(probes[:, :3], reach, probes[:, 3:6])
-            if not 0.4 < np.mean(gaps < fine) < 0.99:
-                break
-            moves = (probes[:, 3:6] * gaps[:, None])[(gaps > fine) & (gaps < reach)][:20]
-            poses = np.tile(pose, (2 * len(moves) + 1, 1, 1))
-            poses[1:, :3, 3] += np.vstack([moves, -moves])
-            best = misfits(model.skin, self._probes[:200], poses, 2 * fine, 1).argmin()
-            if best == 0:
-                break
-            pose = settled(model.skin, self._probes[:200], poses[best], np.array([2, 1, 1, 0.5]) * fine)
-        return pose
-
     def _finished(self, model: Solid, pose: Array) -> Array:
         fine = self.tolerance(model)
         reaches = np.geomspace(max(self._ballot.step / 5, fine), fine / 2, 5)
-        return settled(model.skin, self._probes[:150], pose, reaches)
+        pose = settled(model.skin, self._probes[:150], pose, reaches)
+        if misfits(model.skin, self._probes[:50], pose[None], fine, 1)[0] > 0.6:
+            return pose  # no nudge would save it
+        return nudged(model.skin, self._probes[:200], pose, fine, 2 * self._ballot.step)
 
     def tolerance(self, model: Solid) -> float:
-        return 2e-3 * self.solid.diameter + float(np.hypot(self.solid.noise, model.noise))
+        return 2e-3 * self.solid.extent + float(np.hypot(self.solid.noise, model.noise))
 
     def _best(self, model: Solid, poses: Array, probes: int, reach: float, count: int) -> Array:
         gaps = misfits(model.skin, self._probes[:probes], poses, reach, count)

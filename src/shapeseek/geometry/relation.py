@@ -7,7 +7,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.geometry import comparison as words
-from shapeseek.geometry.alignment import align, deviation, exact_pose, rounding
+from shapeseek.geometry.alignment import align, deviation, exact_pose, rounding, snapped
 from shapeseek.geometry.comparison import NEAR_DEVIATION, Comparison
 from shapeseek.geometry.fitting import posed_probes, scale_of
 from shapeseek.geometry.placing import Piece
@@ -19,6 +19,8 @@ _MOSTLY, _LOOSELY = 0.85, 0.02
 _ON_THE_MODEL, _STICKING_OUT = 0.6, 0.03
 # Of the diameter. Chord error excuses no more in a share, or all coarse meshes would overlap.
 _CHORDS = 3e-3
+# With noise above this share of the diameter anything would fit. A speck has this share of the area.
+_MOST_DOUBT, _SPECK = 0.04, 0.03
 _PROBES = 1500
 _MIRROR = np.diag([-1.0, 1, 1, 1])
 
@@ -30,47 +32,38 @@ def relate(first: Solid, second: Solid, in_part: bool = True) -> Comparison:
         return _exactly(first, second, whole.pose)
     limit = NEAR_DEVIATION * second.diameter
     if whole and all(deviation(first, second, whole.pose, count) <= limit for count in (1000, None)):
-        return replace(relate_at(first, second, whole.pose), relation=words.NEAR)
+        found = _as_near(first, second, snapped(first, second, whole.pose))
+        return found if found.deviation <= NEAR_DEVIATION else _as_near(first, second, whole.pose)
     if not in_part:
         return Comparison(words.DIFFERENT, overlap=0, shared=(0, 0))
     pose = _best_placement(first, second, whole.pose if whole else None)
     # Faces between bodies, which one file has fused, may be all that kept the wholes from aligning.
     if (exact := exact_pose(first, second, pose)) is not None:
         return _exactly(first, second, exact)
-    found = relate_at(first, second, pose)
+    found = relate_at(first, second, pose, snaps=True)
     if whole and found.relation == words.DIFFERENT:
         resized = relate_at(first, second, whole.pose)
         return resized if resized.relation == words.NEAR else found
     return found
 
 
-def relate_at(first: Solid, second: Solid, pose: Array) -> Comparison:
-    """For a pose that is known, and shapes that are not exactly one."""
+def relate_at(first: Solid, second: Solid, pose: Array, snaps: bool = False) -> Comparison:
+    """For a pose that is known, and shapes that are not exactly one. ``snaps`` betters a near one."""
     scale = scale_of(pose)
-    size = min(scale * first.diameter, second.diameter)
+    size = min(scale * first.extent, second.extent)
     tolerance = 3e-3 * size + float(np.hypot(scale * first.noise, second.noise))
-
-    def sides(within: float) -> tuple[_Side, _Side]:
-        inverse = np.linalg.inv(pose)
-        return _side(first, second, pose, within, size), _side(
-            second, first, inverse, within / scale, size / scale
-        )
-
-    there, back = sides(tolerance)
+    there, back = _sides(first, second, pose, tolerance)
     is_smaller = scale**2 * first.area <= second.area
     small, large = (there, back) if is_smaller else (back, there)
-    if min(there.close, back.close) >= _MOSTLY and min(there.on, back.on) >= _MOSTLY / 3:
-        relation, gap = words.NEAR, deviation(first, second, pose, skins=first.is_cloud != second.is_cloud)
-        if (finer := change_tolerance(first, second, scale, gap)) < tolerance:
-            there, back = sides(finer)
-    elif small.on >= _ON_THE_MODEL and small.outside <= _STICKING_OUT and large.on < 0.85 * small.on:
+    is_legible = tolerance < _MOST_DOUBT * size
+    if is_legible and min(there.close, back.close) >= _MOSTLY and min(there.on, back.on) >= _MOSTLY / 3:
+        return _as_near(first, second, snapped(first, second, pose) if snaps else pose)
+    areas = sorted([scale**2 * first.area, second.area])
+    if is_legible and _is_held(small, large, tolerance / size, areas[0] / areas[1]):
         relation, gap = (words.PART_OF, there.gap) if is_smaller else (words.CONTAINS, scale * back.gap)
     else:
         relation, gap = words.DIFFERENT, deviation(first, second, pose, _PROBES, skins=True)
-    shared = round(there.on, 4), round(back.on, 4)
-    return replace(
-        _measured(relation, first, second, pose, gap), overlap=shared[not is_smaller], shared=shared
-    )
+    return _with_shares(_measured(relation, first, second, pose, gap), there, back, is_smaller)
 
 
 def change_tolerance(first: Solid, second: Solid, scale: float, largest_gap: float) -> float:
@@ -90,6 +83,32 @@ class _Side(NamedTuple):
     """The largest of what is not inside, outliers aside."""
 
 
+def _is_held(piece: _Side, model: _Side, doubt: float, share_of_area: float) -> bool:
+    """The less that the piece shows, through noise or as it is a mere speck, the more of it must fit.
+    Noise comes with outliers, though."""
+    least = 0.95 if share_of_area < _SPECK else min(_ON_THE_MODEL + 20 * max(doubt - 5e-3, 0), 0.9)
+    return piece.on >= least and piece.outside <= _STICKING_OUT + 4 * doubt and model.on < 0.85 * piece.on
+
+
+def _as_near(first: Solid, second: Solid, pose: Array) -> Comparison:
+    scale, gap = scale_of(pose), deviation(first, second, pose, skins=first.is_cloud != second.is_cloud)
+    there, back = _sides(first, second, pose, change_tolerance(first, second, scale, gap))
+    found = _measured(words.NEAR, first, second, pose, gap)
+    return _with_shares(found, there, back, scale**2 * first.area <= second.area)
+
+
+def _with_shares(found: Comparison, there: _Side, back: _Side, first_is_smaller: bool) -> Comparison:
+    shared = round(there.on, 4), round(back.on, 4)
+    return replace(found, overlap=shared[0 if first_is_smaller else 1], shared=shared)
+
+
+def _sides(first: Solid, second: Solid, pose: Array, tolerance: float) -> tuple[_Side, _Side]:
+    scale = scale_of(pose)
+    size = min(scale * first.extent, second.extent)
+    back = _side(second, first, np.linalg.inv(pose), tolerance / scale, size / scale)
+    return _side(first, second, pose, tolerance, size), back
+
+
 def _side(source: Solid, target: Solid, pose: Array, tolerance: float, size: float) -> _Side:
     probes = posed_probes(source.probes(_PROBES), pose)
     points, reach = probes[:, :3], max(_LOOSELY * size, 2 * tolerance)
@@ -101,7 +120,7 @@ def _side(source: Solid, target: Solid, pose: Array, tolerance: float, size: flo
     is_inside = np.zeros(len(probes), bool)
     if target.volume is not None:
         is_inside[~is_on] = target.surface.encloses(points[~is_on])
-    outside = float(np.mean(~is_on & ~is_inside & (gaps > 1.5 * tolerance)))
+    outside = float(np.mean(~is_on & ~is_inside & (gaps > max(1.5 * tolerance, _LOOSELY / 2 * size))))
     gap = float(np.quantile(gaps * ~is_inside, 0.99))
     return _Side(float(is_on.mean()), float(is_close.mean()), outside, gap)
 
@@ -136,4 +155,7 @@ def _measured(relation: str, first: Solid, second: Solid, pose: Array, gap: floa
         deviation=float(f"{gap / second.diameter:.4g}"),
         transform=tuple(map(tuple, pose.tolist())),
         volumes_mm3=(first.volume, second.volume),
+        triangles=(len(first.shape.faces), len(second.shape.faces)),
+        bodies=(first.bodies, second.bodies),
+        flaws=(first.flaws, second.flaws),
     )

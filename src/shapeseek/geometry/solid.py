@@ -9,18 +9,15 @@ from shapeseek.formats import Shape
 from shapeseek.geometry.chords import chord_errors, creases
 from shapeseek.geometry.closest import Surface
 from shapeseek.geometry.clouds import Patches, patches
-from shapeseek.geometry.cylinders import Cylinders, cylinders
+from shapeseek.geometry.cylinders import ARC_COLUMNS, Cylinders, cylinders
 from shapeseek.geometry.framing import without_strays
 from shapeseek.geometry.mesh import CROWDED, Mesh
 from shapeseek.geometry.signature import moments
 from shapeseek.geometry.surface import placed_samples
 
-# A coarser facet than this share of the diameter is a part of the design.
-_MOST_CHORD_ERROR = 0.01
 # CAD systems place the vertices of curved faces only this well.
 _VERTEX_ERROR, _VERTEX_ERROR_MM = 7e-4, 0.02
 _MOST_PATCHES = 6000
-_MOST_NOISE = 0.015  # of the diameter; with more, anything would fit
 _TETRAHEDRON = unit(np.array([[1, 1.1, 1.2], [1.2, -1, -1.1], [-1.1, 1.2, -1], [-1, -1.2, 1.1]]))
 
 
@@ -53,10 +50,26 @@ class Solid:
         return None if self.is_cloud else self.mesh.volume
 
     @property
+    def bodies(self) -> int:
+        return 0 if self.is_cloud else len(self.mesh.shell_boxes)
+
+    @cached_property
+    def flaws(self) -> int:
+        return 0 if self.is_cloud else self.mesh.flaws
+
+    @cached_property
+    def extent(self) -> float:
+        """As `diameter`, less a cloud's outliers."""
+        if not self.is_cloud:
+            return self.diameter
+        reach = float(np.linalg.norm(self._patches.points - self.centre, axis=1).max())
+        return min(2 * reach, self.diameter) or self.diameter
+
+    @property
     def noise(self) -> float:
         """How far its probes may be from the true surface, apart from chord error."""
         scatter = 2.5 * self._patches.noise if self.is_cloud else 0
-        return self._blur + min(scatter, _MOST_NOISE * self.diameter)
+        return self._blur + min(scatter, self.diameter / 10)
 
     @property
     def bulk_mesh(self) -> Mesh:
@@ -87,7 +100,7 @@ class Solid:
     @cached_property
     def cylinders(self) -> Cylinders:
         if self.is_cloud:
-            return Cylinders(np.empty((0, 3)), np.empty((0, 3)), np.empty(0), np.empty(0), np.empty(0, bool))
+            return Cylinders.of(np.empty((0, ARC_COLUMNS)))
         return cylinders(self.mesh)
 
     def mirrored(self) -> "Solid":
@@ -138,6 +151,16 @@ class Solid:
         """Whether it is a solid of several bodies, which may have faces between them."""
         return self.volume is not None and (len(self.mesh.shell_boxes) > 1 or CROWDED in self.mesh.across)
 
+    @cached_property
+    def hidden_shells(self) -> tuple[int, int]:
+        """How many cavities it has, and how many bodies that lie wholly inside another."""
+        if not self.has_joins:
+            return 0, 0
+        mesh, spread = self.mesh, np.arange(0, len(self.mesh.faces), len(self.mesh.faces) // 3000 + 1)
+        is_bare = ~self.buries(mesh.vertices[mesh.faces[spread]].mean(axis=1), 1e-4 * self.diameter)
+        shells = mesh.shells[spread]
+        return mesh.cavities, int(mesh.closed_shells[np.setdiff1d(shells, shells[is_bare])].sum())
+
     def buries(self, points: Array, depth: float) -> Array:
         """Whether there is material all round each point, as there is where two bodies meet."""
         is_buried = np.full(len(points), self.has_joins)
@@ -148,7 +171,7 @@ class Solid:
 
     @cached_property
     def _errors(self) -> Array:
-        return chord_errors(self.mesh, _MOST_CHORD_ERROR * self.diameter)
+        return chord_errors(self.mesh, self.diameter)
 
     @cached_property
     def _at_vertices(self) -> Array:

@@ -26,10 +26,10 @@ class Ballot:
     """The pairs of one piece. Threads may share it."""
 
     def __init__(self, piece: Solid) -> None:
-        self.step = max(np.sqrt(piece.area / _ANCHORS), piece.diameter / _MOST_STEPS)
+        self.step = max(np.sqrt(piece.area / _ANCHORS), piece.extent / _MOST_STEPS)
         probes = piece.probes(8 * _ANCHORS)
         points = probes[_spread_out(probes, 0.75 * np.sqrt(piece.area / _ANCHORS))][: 2 * _ANCHORS]
-        self._area, self._steps = piece.area, int(piece.diameter / self.step) + 1
+        self._area, self._steps = piece.area, int(piece.extent / self.step) + 1
         self._anchors = np.vstack([points, points * [1, 1, 1, -1, -1, -1, 1]])
         self._table = _table(self._anchors, points, self.step, self._steps)
 

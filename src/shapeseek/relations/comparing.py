@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from shapeseek.describe import relating
@@ -13,10 +12,10 @@ from shapeseek.describe.relating import Held, key_of
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats.kinds import PICTURE_SUFFIXES
 from shapeseek.geometry.comparison import SAME_BYTES, Comparison
-from shapeseek.paths import PathLike
+from shapeseek.paths import PathLike, is_one_file
 from shapeseek.relations.judge import Judge
 from shapeseek.relations.presence import Presence
-from shapeseek.sources.location import Expected, Location
+from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
@@ -34,8 +33,10 @@ class Comparing:
             figures.check_figure_path(picture, "picture")
         (one, name), (other, other_name) = self._subject(first), self._subject(second)
         found = self._judge.compare(one, other)
-        if isinstance(one, Location) and key_of(one) == key_of(other):
-            found = Comparison(SAME_BYTES, volumes_mm3=found.volumes_mm3)
+        if isinstance(one, Location) and isinstance(other, Location) and key_of(one) == key_of(other):
+            counts = {name: getattr(found, name) for name in ("volumes_mm3", "triangles", "bodies", "flaws")}
+            is_one = one.member == other.member and is_one_file(one.path, other.path)
+            found = Comparison(SAME_BYTES, same_file=is_one, **counts)
         if picture is not None:
             figure = self._judge.call(relating.picture, one, other, found, (name, other_name))
             figures.save_figure(figure, picture, "picture")
@@ -58,7 +59,7 @@ class Comparing:
                 raise UsageError(f"{name} is not a model, so it has no geometry to compare.")
             if not indexed:
                 digest = self._describer().fingerprint(location).digest
-                location = replace(location, expected=Expected(digest, self._describer().recipe.colour))
+                location = Locator(self._reader).expecting(location, digest, self._describer().recipe.colour)
         except ReadError as error:
             raise type(error)(f"{name}: {error}") from None
         return location, name

@@ -1,6 +1,7 @@
 """Has workers compare shapes, and remembers what they find."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -11,7 +12,7 @@ from shapeseek.describe.relating import Subject, key_of
 from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import usable_cores
 from shapeseek.errors import JobFault, ReadError
-from shapeseek.geometry.comparison import Comparison
+from shapeseek.geometry.comparison import DIFFERENT, Comparison
 from shapeseek.sources.location import Location
 from shapeseek.store.answers import Answers
 
@@ -19,6 +20,7 @@ from shapeseek.store.answers import Answers
 RULES = 1
 # A revision is as large as its query, so a little more than a quick placing finds it.
 _REVISION_EFFORT = 3
+_log = logging.getLogger(__name__)
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
@@ -50,7 +52,11 @@ class Judge:
         """Quicker than `compare`, and at true scale only. It never finds two shapes to be one."""
 
         def overlaid(second: Subject) -> Comparison:
-            found = self.call(relating.fit, first, second, _REVISION_EFFORT).comparison
+            try:
+                found = self.call(relating.fit, first, second, _REVISION_EFFORT).comparison
+            except (ReadError, JobFault) as error:  # one candidate must not cost the search
+                _log.error("shapeseek went wrong at a likely revision: %s", error, exc_info=error)
+                return Comparison(DIFFERENT, overlap=0, shared=(0, 0))
             return self._kept(first, second, "overlaid", found)
 
         return self._each(first, others, "overlaid", overlaid)

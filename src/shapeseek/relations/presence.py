@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.loading import OTHER_BYTES
@@ -22,7 +21,7 @@ class Presence:
 
     def location(self, content: int, item: Item) -> Location:
         """Raises `ReadError` unless the indexed bytes are there. A file whose stamp has changed is hashed."""
-        location = replace(self._locator.locate(item), expected=self._locator.expected(content))
+        location = self._locator.of_content(content, item)
         assert location.expected
         if (
             not self._is_untouched(item)

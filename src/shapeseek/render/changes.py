@@ -1,5 +1,7 @@
 """A picture of what changed: two aligned shapes under the same cameras, with material in colour."""
 
+from functools import cached_property
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -17,7 +19,8 @@ from shapeseek.render.pose import likely_poses
 from shapeseek.render.views import lit
 
 # Green and red that people who confuse the two can still tell apart.
-ADDED, REMOVED = (0, 170, 135), (235, 80, 30)
+ADDED, REMOVED, MARKED = (0, 170, 135), (235, 80, 30), (60, 60, 230)
+_RING = 14
 _SIZE, _VIEWS, _LINE, _MARGIN, _FILL = 400, 3, 26, 16, 0.98
 _CAMERAS = at_angles((azimuth, height) for height in (30, -30) for azimuth in (-55, 125, 35, 215))
 
@@ -42,6 +45,8 @@ def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tu
     ]
     cameras = _CAMERAS[_most_telling(np.hstack([row.changes_seen() for row in rows]))]
 
+    changed = np.vstack([row.changed for row in rows])
+
     width, row_height = _VIEWS * _SIZE + 2 * _MARGIN, _SIZE + _LINE
     sheet = Image.new("RGB", (width, 2 * (row_height + _LINE + _MARGIN)), "white")
     draw, font = ImageDraw.Draw(sheet), figures.font(15)
@@ -56,7 +61,7 @@ def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tu
             font,
         )
         for column, camera in enumerate(cameras):
-            sheet.paste(row.picture(camera), (_MARGIN + column * _SIZE, top + _LINE))
+            sheet.paste(row.picture(camera, changed), (_MARGIN + column * _SIZE, top + _LINE))
     top = sheet.height - _MARGIN - _LINE + 6
     for left, colour, text in (
         (_MARGIN, REMOVED, "removed: only in A"),
@@ -64,6 +69,8 @@ def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tu
     ):
         draw.rectangle((left, top + 1, left + 16, top + 17), colour)
         draw.text((left + 24, top), text, "black", font)
+    _ring(sheet, _MARGIN + 408, top + 9, 8)
+    draw.text((_MARGIN + 424, top), "a change that is tiny, or out of sight", "black", font)
     return sheet
 
 
@@ -86,11 +93,18 @@ class _Row:
         self._vertices = posed(shape.vertices, to_stage).astype(np.float32)
         self._faces = np.ascontiguousarray(shape.faces, np.int32)
 
+    @cached_property
+    def changed(self) -> Array:
+        """Some of its points that the other shape lacks, on the stage."""
+        probes = self._solid.checkpoints[:200_000]
+        changed = probes[self._kinds(probes[:2000, :3], probes[:2000, 6]).nonzero()[0], :3]
+        if len(changed) < 50:
+            changed = probes[self._kinds(probes[:, :3], probes[:, 6]) > 0, :3]
+        return posed(changed[:500], self._to_stage).astype(np.float32)
+
     def changes_seen(self) -> Array:
         """(cameras, some changed points): whether each is in view."""
-        probes = self._solid.checkpoints[:20_000]
-        changed = probes[self._kinds(probes[:, :3], probes[:, 6]) > 0, :3][:500]
-        points, seen = posed(changed, self._to_stage).astype(np.float32), []
+        points, seen = self.changed, []
         for camera in _CAMERAS:
             nearness = raster.rasterise(
                 raster.project(self._vertices, camera, _SIZE, _FILL, True), self._faces, _SIZE
@@ -100,7 +114,8 @@ class _Row:
             seen.append(screen[:, 2] > nearness[rows, columns] - 1e-3)
         return np.array(seen)
 
-    def picture(self, camera: Array) -> Image.Image:
+    def picture(self, camera: Array, changed: Array) -> Image.Image:
+        """If next to nothing has colour, rings mark the ``changed`` points: they are tiny, or hidden."""
         screen = raster.project(self._vertices, camera, 2 * _SIZE, _FILL, True)
         brightness, face_at, _ = lit(screen, self._vertices, self._faces, camera, 2 * _SIZE)
         coarse, covered = face_at[::2, ::2], face_at[::2, ::2] >= 0
@@ -118,7 +133,15 @@ class _Row:
         kinds[covered] = self._kinds(points, errors)
         grey = brightness.reshape(_SIZE, 2, _SIZE, 2).mean(axis=(1, 3))[..., None]
         levels = np.where(kinds[..., None] > 0, 0.3 + 0.75 * grey, grey / 0.805) * self._palette[kinds] * 205
-        return Image.fromarray(np.clip(levels + 0.5, 0, 255).astype(np.uint8))
+        picture = Image.fromarray(np.clip(levels + 0.5, 0, 255).astype(np.uint8))
+        places = raster.project(changed, camera, _SIZE, _FILL, True)[:, :2]
+        for _ in range(8 if np.count_nonzero(kinds) < 60 else 0):
+            if len(places):
+                is_close = np.linalg.norm(places - places[0], axis=1) < 1.5 * _RING
+                x, y = places[is_close].mean(axis=0)
+                _ring(picture, x, y, _RING)
+                places = places[~is_close]
+        return picture
 
     def _kinds(self, points: Array, errors: Array | float) -> Array:
         """0 on the other shape, 1 outside it and 2 inside it."""
@@ -128,6 +151,10 @@ class _Row:
         if self._other.volume is not None:
             kinds[kinds > 0] += self._other.surface.encloses(probes[kinds > 0, :3])
         return kinds
+
+
+def _ring(picture: Image.Image, x: float, y: float, radius: float) -> None:
+    ImageDraw.Draw(picture).ellipse((x - radius, y - radius, x + radius, y + radius), None, MARKED, 2)
 
 
 def _most_telling(seen: Array) -> list[int]:

@@ -35,14 +35,12 @@ class FeatureStore:
         if missing := dict(self._reader.items(contents=files.keys() - made.keys())):
             locator, may_save = Locator(self._reader), not self._reader.database.is_read_only
             with _naming(features, "an item"):
-                locations = {content: locator.locate(item) for content, item in missing.items()}
-            # A photo set may have been indexed without some of the pictures that its folder has.
-            expected = {
-                content: locator.expected(content) for content in missing if not locations[content].pictures
-            }
+                locations = {content: locator.of_content(content, item) for content, item in missing.items()}
 
             def make(content: int) -> Array:
-                location = replace(locations[content], expected=expected.get(content))
+                location = locations[content]
+                if location.pictures:  # it may have been indexed without some that its folder has
+                    location = replace(location, expected=None)
                 with _naming(features, location.name), self._describer().unpacker.opened(location) as ready:
                     array = self._computed(features, ready, missing[content].pose)
                 if may_save:

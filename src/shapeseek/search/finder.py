@@ -12,6 +12,7 @@ from shapeseek.describe import relating
 from shapeseek.describe.describer import Describer
 from shapeseek.errors import JobFault, ReadError, UsageError
 from shapeseek.geometry.comparison import COPIES, DIFFERENT, Comparison
+from shapeseek.paths import is_one_file
 from shapeseek.relations.judge import Judge
 from shapeseek.relations.presence import Presence
 from shapeseek.search.hits import Hit, Hits
@@ -31,6 +32,10 @@ class _Found(NamedTuple):
     score: float
     comparison: Comparison | None = None
     unverified: str | None = None
+
+    @property
+    def is_related(self) -> bool:
+        return bool(self.unverified or (self.comparison and self.comparison.relation != DIFFERENT))
 
 
 class HitFinder:
@@ -58,7 +63,7 @@ class HitFinder:
         unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
         presence, count = Presence(self._reader, self._describer), k + len(unwanted)
         if partial:
-            found, weak = self._holders(query, count, where)
+            found, weak = self._holders(query, count + 1, where, presence), True
         elif not query.is_empty:
             found, weak = self._alike(query, count, where, method, presence)
         elif where.size or where.holes:
@@ -69,18 +74,14 @@ class HitFinder:
 
         items = defaultdict(list)
         for content, item in self._reader.items(where, [each.content for each in found]):
-            if item.id not in unwanted:
+            if item.id not in unwanted and not (partial and _is_the_query(item, query)):
                 items[content].append(item)
         shown = [
             (each, item)
             for each in found
             for item in sorted(items[each.content], key=lambda item: item.location != query.path)
         ][:k]
-        if not partial:
-            weak &= not any(
-                each.unverified or (each.comparison and each.comparison.relation != DIFFERENT)
-                for each, _ in shown
-            )
+        weak &= not any(each.is_related for each, _ in shown)
         return Hits(
             (self._hit(query, each, item, weak, presence) for each, item in shown),
             self._reader.thumbnail_of,
@@ -129,32 +130,33 @@ class HitFinder:
                 for content, fit in fits.items()
                 if holds(fit)
             ]
-        for each in risen:
-            by_looks.pop(each.content, None)
-        # What geometry raises is scored between the best of the rest and a perfect match.
+        own = [by_looks.pop(each.content, -np.inf) for each in risen]
+        # What geometry raises is scored between the best of the rest and a perfect match, and never lower.
         floor = max(by_looks.values(), default=0)
-        risen = [each._replace(score=floor + each.score * (ranking.best - floor)) for each in risen]
+        scores = np.maximum(own, [floor + each.score * (ranking.best - floor) for each in risen])
+        scores = np.maximum.accumulate(scores[::-1])[::-1]
+        risen = [each._replace(score=score) for each, score in zip(risen, scores.tolist(), strict=True)]
         return [*risen, *(_Found(*each) for each in by_looks.items())][:k], ranking.weak
 
-    def _holders(self, query: Query, k: int, where: Filter) -> tuple[list[_Found], bool]:
+    def _holders(self, query: Query, k: int, where: Filter, presence: Presence) -> list[_Found]:
         if query.geometry is None and query.signature is not None:
             raise UsageError("This item has no geometry yet. Index its source again, or search by its file.")
         if query.geometry is None:
             raise UsageError("A search for a piece needs a model or a point cloud as its query.")
         passing = None if where == Filter() else set(self._reader.contents_unordered(where).tolist())
-        own = query.content if query.item else None
 
         def allowed(contents: list[int]) -> list[int]:
-            return [each for each in contents if each != own and (passing is None or each in passing)]
+            return [each for each in contents if passing is None or each in passing]
 
         fits = self._fits(query, k, allowed, True)
-        found = [
-            _Found(content, (1 + fit.score) / 2, fit.comparison)
-            if holds(fit)
-            else _Found(content, max(fit.score, 0) / 2, replace(fit.comparison, relation=DIFFERENT))
-            for content, fit in fits.items()
-        ]
-        return found, not any(map(holds, fits.values()))
+        relatives = Relatives(self._reader, self._judge, presence, query, allowed)
+        exact = relatives.verified({content: fit.comparison for content, fit in fits.items()})
+        found = []
+        for content, fit in fits.items():
+            verdict = exact.get(content, Verdict(content, fit.comparison))
+            score = (1 + fit.score) / 2 if holds(fit) else max(fit.score, 0) / 2
+            found.append(_Found(content, score, verdict.comparison, verdict.unverified))
+        return found
 
     def _fits(
         self, query: Query, k: int, allowed: Callable[[list[int]], list[int]], clouds: bool
@@ -168,28 +170,21 @@ class HitFinder:
         comparison, unverified = found.comparison, found.unverified
         if not item.path:
             comparison = unverified = None
-        is_the_query = item.location == query.path and not item.part
-        if comparison and not unverified and not (is_the_query and isinstance(query.exact, Location)):
+        was_just_hashed = item.location == query.path and not item.part
+        if comparison and not unverified and not (was_just_hashed and isinstance(query.exact, Location)):
             try:
                 presence.location(found.content, item)
             except (ReadError, JobFault) as error:
                 unverified = str(error)
         hit = Hit.of(item, found.score, weak, comparison, unverified)
-        if hit.relation in COPIES and _is_one_file(item, query):
+        if hit.relation in COPIES and _is_the_query(item, query):
             return replace(hit, verdict="the query itself")
         return hit
 
 
-def _is_one_file(item: Item, query: Query) -> bool:
+def _is_the_query(item: Item, query: Query) -> bool:
     """Under any of its names. No one should take it for a second copy."""
-    path, place = (
-        (query.item.path, (query.item.member, query.item.part)) if query.item else (query.path, ("", 0))
-    )
-    try:
-        return (
-            bool(path and item.path)
-            and place == (item.member, item.part)
-            and os.path.samefile(path or "", item.path or "")
-        )
-    except OSError:
-        return False
+    if query.item:
+        is_in_place = (item.member, item.part) == (query.item.member, query.item.part)
+        return is_in_place and is_one_file(item.path, query.item.path)
+    return not (item.member or item.part) and is_one_file(item.path, query.path)

@@ -1,7 +1,7 @@
 """The models that hold a piece. Tables of point pairs make a short list, and placing the piece orders it."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from shapeseek.arrays import Array
 from shapeseek.describe import relating
 from shapeseek.describe.relating import Fit, Subject, key_of
 from shapeseek.geometry.channel import Geometry, SmallMesh
-from shapeseek.geometry.comparison import NEAR, PART_OF
+from shapeseek.geometry.comparison import DIFFERENT, NEAR, PART_OF, Comparison
 from shapeseek.geometry.pair_tables import Pairs, holding_scores
 from shapeseek.relations.judge import RULES, Judge, comparison_from, on_every_core
 from shapeseek.store.reader import Reader
@@ -17,7 +17,7 @@ from shapeseek.store.reader import Reader
 # The short list is tried in two rounds, and in each the best few are placed again with more care.
 _FIRST_ROUND, _SECOND_ROUND, _CAREFUL, _MOST = 28, 48, 6, 200
 _BATCH, _EFFORT = 4, 3
-_CONVINCING = 0.95
+_CONVINCING, _BEHIND = 0.95, 0.08
 
 
 class Holders:
@@ -45,9 +45,10 @@ class Holders:
 
         places = range(len(meshes))
         fits = self._round(piece, meshes, places[:first_round], k)
-        if not any(holds(each) and each.score > _CONVINCING for each in fits.values()):
+        if not any(_lies_on(each.comparison) and each.score > _CONVINCING for each in fits.values()):
             fits |= self._round(piece, meshes, places[first_round:], 0)
-        found = sorted(fits.items(), key=lambda each: (not holds(each[1]), -each[1].score))
+        fits = _judged_together(fits)
+        found = sorted(fits.items(), key=lambda each: (not holds(each[1]), -each[1].score, each[0]))
         answer = [(place, each.score, asdict(each.comparison)) for place, each in found]
         self._judge.answers.put(*question, answer=answer)
         return {contents[place]: each for place, each in found}
@@ -87,11 +88,33 @@ class Holders:
         # A scan reaches across its whole model, and a broken piece does not. Both orders have their say.
         as_piece = np.concatenate(scores)
         as_scan = as_piece - np.log(np.maximum(excesses, 1))
-        in_turn = np.column_stack([np.argsort(-each, kind="stable")[:count] for each in (as_piece, as_scan)])
-        return [contents[place] for place in dict.fromkeys(in_turn.ravel().tolist())][:count]
+        orders = (self._best(contents, each, count) for each in (as_piece, as_scan))
+        return list(dict.fromkeys(content for pair in zip(*orders, strict=True) for content in pair))[:count]
+
+    def _best(self, contents: list[int], scores: Array, count: int) -> list[int]:
+        """Equal scores go by their bytes, and not by the order in which they were indexed."""
+        scores = scores.round(4)
+        bar = np.sort(scores)[-count:][0]
+        best = {contents[place]: scores[place] for place in np.flatnonzero(scores >= bar)}
+        return sorted(best, key=lambda content: (-best[content], self._reader.digest_of(content)))[:count]
+
+
+def _judged_together(fits: dict[int, Fit]) -> dict[int, Fit]:
+    """Only holders keep their relation. What one model shows to be true surface, another cannot take for
+    the face where the piece broke."""
+    best = max((fit.comparison.shared[0] for fit in fits.values() if _lies_on(fit.comparison)), default=0)
+    return {
+        place: fit
+        if _lies_on(fit.comparison) and fit.comparison.shared[0] > best - _BEHIND
+        else fit._replace(comparison=replace(fit.comparison, relation=DIFFERENT))
+        for place, fit in fits.items()
+    }
 
 
 def holds(fit: Fit) -> bool:
+    return fit.comparison.relation != DIFFERENT
+
+
+def _lies_on(found: Comparison) -> bool:
     """A scan from all round is no mere part of its model, but near it."""
-    found = fit.comparison
     return found.relation == PART_OF or (found.relation == NEAR and found.shared[0] > 0.9)

@@ -15,9 +15,10 @@ from shapeseek.describe.locator import Locator
 from shapeseek.describe.relating import Held, hold
 from shapeseek.encode.probes import probe
 from shapeseek.errors import ReadError, UsageError
+from shapeseek.formats.kinds import COARSE
 from shapeseek.formats.sketch import framed_sketch, is_sketch
 from shapeseek.geometry.channel import Geometry
-from shapeseek.sources.location import Expected, Location
+from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Description, Item
 
@@ -138,7 +139,7 @@ class QueryReader:
         describer = self._describer()
         try:
             digest = describer.fingerprint(location).digest
-            exact = replace(location, expected=Expected(digest, describer.recipe.colour))
+            exact = Locator(self._reader).expecting(location, digest, describer.recipe.colour)
             if (content := self._reader.content_of(digest)) is not None:
                 known = replace(self.stored(content, path=path), exact=exact)
                 if known.geometry or pictures:
@@ -149,6 +150,7 @@ class QueryReader:
             whole = describer.describe_query(exact, looks)
         except ReadError as error:
             raise ReadError(f"{path}: {error}") from None
+        exact = replace(exact, coarse=COARSE in whole.facts.get("notes", ()))
         return replace(_described(whole), path=path, exact=exact, subject=location)
 
     def _from_mesh(self, given: Any, looks: bool) -> Query:

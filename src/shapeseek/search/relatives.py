@@ -1,6 +1,6 @@
 """The items that may be the query itself, or a revision of it. Looks and sizes propose; alignment decides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -77,12 +77,16 @@ class Relatives:
         copies = self._with_close_signatures(nearby)[: min(k + 8, _MOST_COPIES)]
         verdicts |= self._from_files(copies)
         revisions = self._overlaid([each for each in nearby if each not in verdicts])
-        # Small meshes cannot show that two shapes are one.
-        doubtful = [
-            each for each, verdict in revisions.items() if each not in copies and _may_be_one(verdict)
-        ]
-        verdicts |= revisions | self._from_files(doubtful)
+        verdicts |= {content: Verdict(content, found) for content, found in revisions.items()}
+        verdicts |= self.verified({each: revisions[each] for each in revisions if each not in copies})
         return sorted(verdicts.values(), key=self._order)
+
+    def verified(self, found: Mapping[int, Comparison]) -> dict[int, Verdict]:
+        """Small meshes cannot show that two shapes are one. For those that may be, the files decide."""
+        verdicts = self._from_files(
+            [each for each in found if each != self._query.content and _may_be_one(found[each])]
+        )
+        return verdicts | {each: self._same_bytes(each) for each in found if each == self._query.content}
 
     def _order(self, verdict: Verdict) -> tuple[float, bool, float, tuple[str, int]]:
         found = verdict.comparison
@@ -124,7 +128,7 @@ class Relatives:
                 verdicts[content] = Verdict(content, found)
         return verdicts
 
-    def _overlaid(self, contents: list[int]) -> dict[int, Verdict]:
+    def _overlaid(self, contents: list[int]) -> dict[int, Comparison]:
         ours, pairs = self._query.geometry, self._reader.geometry.pairs(contents)
         if ours is None or not ours.triangles or not pairs:
             return {}
@@ -132,11 +136,7 @@ class Relatives:
         best = sorted(alike, key=lambda each: -alike[each])[:_MOST_REVISIONS]
         meshes = {each: self._reader.geometry.mesh(each) for each in best if alike[each] >= _LEAST_LIKENESS}
         found = self._judge.overlay(ours.mesh, meshes)
-        return {
-            content: Verdict(content, each)
-            for content, each in found.items()
-            if min(each.shared) >= _LEAST_SHARED
-        }
+        return {content: each for content, each in found.items() if min(each.shared) >= _LEAST_SHARED}
 
     @cached_property
     def _own(self) -> Subject | str:
@@ -160,9 +160,7 @@ class Relatives:
         return cause
 
 
-def _may_be_one(verdict: Verdict) -> bool:
-    found = verdict.comparison
-    assert found
+def _may_be_one(found: Comparison) -> bool:
     return found.relation == words.NEAR and (
         found.deviation < 1.5 * words.NEAR_DEVIATION or min(found.shared) > 0.99
     )

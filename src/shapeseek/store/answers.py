@@ -70,7 +70,7 @@ class Answers:
             except (sqlite3.Error, OSError, UnicodeError) as error:
                 _log.debug("Could not use %s: %s", self._file, error)
                 self._close()
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in {
+                if not self._database.is_read_only and getattr(error, "sqlite_errorcode", 0) & 0xFF not in {
                     sqlite3.SQLITE_BUSY,
                     sqlite3.SQLITE_FULL,
                 }:

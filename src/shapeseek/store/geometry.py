@@ -23,8 +23,8 @@ class GeometryStore:
     def put(self, content: int, geometry: Geometry) -> None:
         """For the writer, in its transaction."""
         rows, pairs, mesh = self._database.rows, geometry.pairs, geometry.mesh
-        sizes = geometry.radius, pairs.diameter, pairs.area, geometry.triangles
-        rows("INSERT OR REPLACE INTO geometry VALUES (?, ?, ?, ?, ?, ?)", content, VERSION, *sizes)
+        sizes = geometry.radius, pairs.diameter, pairs.area, geometry.triangles, geometry.flaws
+        rows("INSERT OR REPLACE INTO geometry VALUES (?, ?, ?, ?, ?, ?, ?)", content, VERSION, *sizes)
         rows("INSERT OR REPLACE INTO pairs VALUES (?, ?)", content, pairs.table)
         values = content, json.dumps(mesh.centre), mesh.blur, mesh.data
         rows("INSERT OR REPLACE INTO meshes VALUES (?, ?, ?, ?)", *values)
@@ -41,14 +41,17 @@ class GeometryStore:
             rows("INSERT INTO holes VALUES (?, ?, ?)", content, *hole)
 
     def of(self, content: int) -> Geometry | None:
-        sql = f"""SELECT radius, triangles, facts FROM geometry JOIN contents ON key = content
+        sql = f"""SELECT facts, radius, triangles, flaws FROM geometry JOIN contents ON key = content
             WHERE content = ? AND version = {VERSION}"""
         row = self._database.rows(sql, int(content)).fetchone() if self._exists else None
         if row is None:
             return None
-        facts = {name: json.loads(row[2]).get(name) for name in _FACTS}
+        text, radius, triangles, flaws = row
+        facts = {name: json.loads(text).get(name) for name in _FACTS}
         boxes = self._database.rows("SELECT a, b, c FROM boxes WHERE content = ?", int(content)).fetchall()
-        return Geometry(row[0], row[1], self.pairs([content])[content], self.mesh(content), facts, boxes)
+        return Geometry(
+            radius, triangles, flaws, self.pairs([content])[content], self.mesh(content), facts, boxes
+        )
 
     def mesh(self, content: int) -> SmallMesh:
         sql = "SELECT data, centre, blur FROM meshes WHERE content = ?"
@@ -73,16 +76,19 @@ class GeometryStore:
     def of_about_the_size(self, geometry: Geometry, within: float, count: int) -> list[int]:
         """Those closest in radius, diameter and area together, of a radius within a factor."""
         side = f"SELECT content, radius, diameter, area FROM geometry WHERE version = {VERSION}"
-        sql = f"""SELECT content FROM (
+        sql = f"""SELECT content FROM (SELECT content,
+            abs(radius / ?1 - 1) + abs(diameter / ?2 - 1) / 2 + abs(area / ?3 - 1) / 2 AS gap FROM (
             SELECT * FROM ({side} AND radius BETWEEN ?1 AND ?1 * ?4 ORDER BY radius LIMIT ?6) UNION ALL
             SELECT * FROM ({side} AND radius < ?1 AND radius > ?1 / ?4 ORDER BY radius DESC LIMIT ?6))
-            ORDER BY abs(radius / ?1 - 1) + abs(diameter / ?2 - 1) / 2 + abs(area / ?3 - 1) / 2 LIMIT ?5"""
+            ORDER BY gap LIMIT ?5) CROSS JOIN contents ON key = content ORDER BY gap, digest, part"""
         sizes = geometry.radius, geometry.pairs.diameter, geometry.pairs.area, within, count, _MOST_OF_A_SIZE
         return [content for (content,) in self._database.rows(sql, *sizes)] if self._exists else []
 
-    def triangles(self, contents: Iterable[int]) -> dict[int, int]:
-        sql = f"SELECT content, triangles FROM geometry WHERE content {_LISTED}"
-        return dict(self._database.rows(sql, json.dumps(list(contents)))) if self._exists else {}
+    def qualities(self, contents: Iterable[int]) -> dict[int, tuple[bool, int]]:
+        """Whether each is free of flaws, and its triangles."""
+        sql = f"SELECT content, flaws, triangles FROM geometry WHERE content {_LISTED}"
+        rows = self._database.rows(sql, json.dumps(list(contents))) if self._exists else ()
+        return {content: (not flaws, triangles) for content, flaws, triangles in rows}
 
     def is_wanting(self, digest: str) -> bool:
         """Whether some stored part of a file is not measured."""

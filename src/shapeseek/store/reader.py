@@ -121,6 +121,11 @@ class Reader:
         ).fetchone()
         return digest, part
 
+    def notes_of(self, digest: str) -> list[str]:
+        """Of the whole file that has this digest, if it is stored."""
+        sql = "SELECT json_extract(facts, '$.notes') FROM contents WHERE digest = ? AND part = 0"
+        return list(json.loads(self.database.value(sql, digest) or "[]"))
+
     def contents_with(self, digest: str) -> dict[int, int]:
         """The content of each part of the file that has this digest."""
         return dict(
@@ -138,6 +143,10 @@ class Reader:
         sql = f"SELECT stamp, companions, {origin} FROM items JOIN files ON key = file WHERE id = ?"
         state, companions, origin = self.database.rows(sql, item.id).fetchone()
         return FileState.parse(state), json.loads(companions), origin
+
+    def paths(self) -> list[str]:
+        """Of every indexed file."""
+        return [os.fsdecode(path) for (path,) in self.database.rows("SELECT DISTINCT path FROM files")]
 
     def companions(self) -> set[str]:
         """The paths of the files that indexed ones need."""

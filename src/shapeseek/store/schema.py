@@ -107,7 +107,8 @@ CREATE TABLE geometry (
     radius REAL NOT NULL,
     diameter REAL NOT NULL,
     area REAL NOT NULL,
-    triangles INTEGER NOT NULL
+    triangles INTEGER NOT NULL,
+    flaws INTEGER NOT NULL
 );
 CREATE INDEX geometry_by_size ON geometry (version, radius, diameter, area);
 CREATE TABLE pairs (content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE, data BLOB NOT NULL);

@@ -29,6 +29,12 @@ class Writer:
     def put_descriptions(self, digest: str, descriptions: Sequence[Description]) -> None:
         """Store a file's descriptions, the whole first and then its parts. Looks that are there stay."""
         with self._database.transaction(write=True):
+            sql = "SELECT count(*) FROM contents WHERE digest = ?"
+            if 0 < self._database.value(sql, digest) < len(descriptions):
+                # It gains parts, which every file with these bytes must come to show.
+                sql = "SELECT DISTINCT file FROM items JOIN contents ON key = content WHERE digest = ?"
+                for (file,) in self._database.rows(sql, digest).fetchall():
+                    self.files.doubt(file)
             for part, description in enumerate(descriptions):
                 content = self._put_description(digest, part, description)
                 if description.geometry:
