@@ -176,7 +176,7 @@ class _Aligner:
                 return _missed(first, second, pose, tolerance, 20_000)
         if is_slightly_scaled and deviation(first, second, pose) > tolerance * second.diameter:
             return missed
-        if first.hidden_shells != second.hidden_shells:
+        if not _cavities_agree(first, second):
             return missed
         return None if _cylinders_agree(first, second, pose, tolerance * second.diameter) else missed
 
@@ -189,9 +189,17 @@ def _missed(source: Solid, target: Solid, pose: Array, tolerance: float, count: 
     )
     points = probes[~target.surface.passes_by(posed_probes(probes, pose), scale * tolerances), :3]
     # One file may have fused the bodies that the other keeps apart. The faces between them are no change.
-    if source.hidden_shells[1]:  # a body inside another is no such face
+    if not len(points) or source.has_an_insert:  # an insert is more than such a face
         return np.asarray(points)
     return np.asarray(points[~source.buries(points, tolerance * source.diameter / 2)])
+
+
+def _cavities_agree(first: Solid, second: Solid) -> bool:
+    """A cavity has the very surface of a body inside another. Only its winding tells them apart."""
+    if first.volume is None or second.volume is None:
+        return True
+    ours, theirs = first.mesh, second.mesh
+    return ours.cavities == theirs.cavities or ours.reversed_shells == theirs.reversed_shells
 
 
 def _cylinders_agree(first: Solid, second: Solid, pose: Array, tolerance: float) -> bool:

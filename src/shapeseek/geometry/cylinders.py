@@ -153,7 +153,7 @@ def _arcs(vertices: Array, faces: Array, normals: Array, across: Array) -> tuple
                             region[size], marks[other] = other, mark
                             size += 1
                 done += 1
-            if size < 6 or size == before:
+            if size < 6 or abs(size - before) <= before // 20:
                 break
             axis, centre, radius = _refitted(vertices, faces, normals, across, region[:size], marks, axis)
         if size >= 6 and _measured(

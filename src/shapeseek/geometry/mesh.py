@@ -81,6 +81,12 @@ class Mesh:
         return int(np.sum(self.closed_shells & (self._shell_volumes * self._shell_signs < 0)))
 
     @property
+    def reversed_shells(self) -> int:
+        """How many wind against the largest, be they cavities or just inside out."""
+        volumes = self._shell_volumes
+        return int(np.sum(self.closed_shells & (volumes * volumes[np.abs(volumes).argmax()] < 0)))
+
+    @property
     def flaws(self) -> int:
         """What a repair would mend: edges that are open, crowded or between faces that wind against each
         other, and faces that are inside out."""

@@ -17,9 +17,11 @@ from shapeseek.geometry.pair_tables import (
     top_row,
 )
 from shapeseek.geometry.solid import Solid
-from shapeseek.geometry.vectors import dot, length, minus, row
+from shapeseek.geometry.vectors import dot, minus, row
 
 _POINTS = 1500
+# Most pairs are far apart, so only some of those are counted.
+_NEAR, _FAR_STRIDE = 0.15, 4
 _FINE = 256
 _STEP_OF_SINE = np.rint(np.arcsin(np.minimum(np.arange(_FINE + 2) / _FINE, 1)) * 8 / np.pi).astype(np.int64)
 _STEP_OF_COSINE = np.rint(np.arccos(np.minimum(np.arange(2 * _FINE + 2) / _FINE - 1, 1)) * 6 / np.pi).astype(
@@ -50,9 +52,11 @@ def _counts(probes: Array, column_of: Array, of_sine: Array, of_cosine: Array, o
         point, normal = row(probes, first), part_of(probes, first, 3)
         for second in range(first):
             offset, other = minus(row(probes, second), point), part_of(probes, second, 3)
-            distance = length(offset)
-            if not 0 < distance < 1:
+            squared = dot(offset, offset)
+            weight = 1 if squared < _NEAR**2 else _FAR_STRIDE
+            if not 0 < squared < 1 or (weight > 1 and (first + second) % _FAR_STRIDE):
                 continue
+            distance = np.sqrt(squared)
             ours, theirs, cosine = dot(offset, normal), dot(offset, other), dot(normal, other)
             one, two = (
                 of_sine[int(abs(ours) / distance * _FINE)],
@@ -62,10 +66,14 @@ def _counts(probes: Array, column_of: Array, of_sine: Array, of_cosine: Array, o
             cosine = abs(cosine) if min(one, two) == 0 or ours * theirs * cosine > 0 else -abs(cosine)
             at = of_length[int(distance * _LENGTHS)] // GAP_STEPS
             if at < ROWS:
-                counts[at, column_of[min(one, two), max(one, two), of_cosine[int((cosine + 1) * _FINE)]]] += 1
+                counts[at, column_of[min(one, two), max(one, two), of_cosine[int((cosine + 1) * _FINE)]]] += (
+                    weight
+                )
             gap = min((abs(ours) + abs(theirs)) / 2, distance)
             if abs(cosine) > 0.99 and gap > 0.15 * distance:
                 step = of_length[int(gap * _LENGTHS)]
                 if step < ROWS * GAP_STEPS:
-                    counts[step // GAP_STEPS, GAPS + 2 * (step % GAP_STEPS) + (gap > 0.4 * distance)] += 1
+                    counts[step // GAP_STEPS, GAPS + 2 * (step % GAP_STEPS) + (gap > 0.4 * distance)] += (
+                        weight
+                    )
     return counts

@@ -152,14 +152,14 @@ class Solid:
         return self.volume is not None and (len(self.mesh.shell_boxes) > 1 or CROWDED in self.mesh.across)
 
     @cached_property
-    def hidden_shells(self) -> tuple[int, int]:
-        """How many cavities it has, and how many bodies that lie wholly inside another."""
+    def has_an_insert(self) -> bool:
+        """Whether one of its bodies lies wholly inside another."""
         if not self.has_joins:
-            return 0, 0
+            return False
         mesh, spread = self.mesh, np.arange(0, len(self.mesh.faces), len(self.mesh.faces) // 3000 + 1)
         is_bare = ~self.buries(mesh.vertices[mesh.faces[spread]].mean(axis=1), 1e-4 * self.diameter)
         shells = mesh.shells[spread]
-        return mesh.cavities, int(mesh.closed_shells[np.setdiff1d(shells, shells[is_bare])].sum())
+        return bool(mesh.closed_shells[np.setdiff1d(shells, shells[is_bare])].any())
 
     def buries(self, points: Array, depth: float) -> Array:
         """Whether there is material all round each point, as there is where two bodies meet."""
