@@ -48,7 +48,10 @@ class Cylinders(NamedTuple):
 
 def cylinders(mesh: Mesh) -> Cylinders:
     """Those that go most of the way round, in one piece or several."""
-    arcs, sectors = _arcs(mesh.vertices, mesh.faces, mesh.outward_normals, mesh.across)
+    surface = mesh.vertices, mesh.faces, mesh.outward_normals, mesh.across, np.zeros(len(mesh.faces), bool)
+    # Exact ones first, as with any slack a short one would run on into the fillets beside it.
+    exact, uneven = _arcs(*surface, 0.03, _LEAST_ROUND), _arcs(*surface, 1.0, 1 / 8)
+    arcs, sectors = (np.vstack(both) for both in zip(exact, uneven, strict=True))
     covered = _joined(arcs, sectors)
     is_open = covered < _SECTORS  # a wide facet at an arc's end is only the next face
     arcs[is_open, 10] = arcs[is_open, 9]
@@ -75,9 +78,8 @@ def _circle(vertices: Array, chosen: Array, axis: Vector) -> tuple[Vector, float
         xx, xy, yy, xz, yz = xx + x * x, xy + x * y, yy + y * y, xz + x * z, yz + y * z
     twice = 2 * (xx * yy - xy * xy)
     x, y = (xz * yy - yz * xy) / twice, (yz * xx - xz * xy) / twice
-    return stepped(stepped(mean, first, x), second, y), float(
-        np.sqrt(x * x + y * y + (xx + yy) / len(chosen))
-    )
+    radius = np.sqrt(x * x + y * y + (xx + yy) / len(chosen))
+    return stepped(stepped(mean, first, x), second, y), float(radius)
 
 
 @kernel
@@ -90,16 +92,16 @@ def _lies_on(
     axis: Vector,
     radius: float,
     sag: float,
+    slack: float,
 ) -> bool:
     """``normal`` must point away from the axis. Where a mesh was cut, a vertex may lie on a chord."""
-    if abs(dot(normal, axis)) > 0.12:
+    if abs(dot(normal, axis)) > 0.12 * slack:
         return False
     for corner in range(3):
         radial = _radial(row(vertices, faces[face, corner]), centre, axis)
         distance = length(radial)
-        if not 0.996 - sag < distance / radius < 1.004 or dot(radial, normal) < distance * np.cos(
-            _COARSEST / 1.9
-        ):
+        is_off = not -0.004 * slack - sag < distance / radius - 1 < 0.004 * slack
+        if is_off or dot(radial, normal) < distance * np.cos(_COARSEST / 1.9):
             return False
     return True
 
@@ -123,10 +125,15 @@ def _refitted(
 
 
 @kernel
-def _arcs(vertices: Array, faces: Array, normals: Array, across: Array) -> tuple[Array, Array]:
-    """Grow a region from each gently bent edge. Returns `Cylinders`' columns, and each one's sectors."""
+def _arcs(
+    vertices: Array, faces: Array, normals: Array, across: Array, is_taken: Array, slack: float, least: float
+) -> tuple[Array, Array]:
+    """Grow a region from each gently bent edge, and take those that cover ``least`` of a circle.
+
+    Returns `Cylinders`' columns, and each one's sectors.
+    """
     arcs, sectors, found = np.empty((_MOST_ARCS, ARC_COLUMNS)), np.zeros((_MOST_ARCS, _SECTORS), np.bool_), 0
-    marks, is_taken, mark = np.zeros(len(faces), np.int64), np.zeros(len(faces), np.bool_), 0
+    marks, mark = np.zeros(len(faces), np.int64), 0
     region, seeds = np.empty(len(faces), np.int64), np.empty(3, np.int64)
     for edge in range(faces.size):
         face, neighbour = edge // 3, across[edge] // 3
@@ -149,21 +156,21 @@ def _arcs(vertices: Array, faces: Array, normals: Array, across: Array) -> tuple
                     other = across[side] // 3
                     if other >= 0 and marks[other] != mark and not is_taken[other]:
                         normal = times(row(normals, other), -1.0 if hollow else 1.0)
-                        if _lies_on(vertices, faces, other, normal, centre, axis, radius, sag):
+                        if _lies_on(vertices, faces, other, normal, centre, axis, radius, sag, slack):
                             region[size], marks[other] = other, mark
                             size += 1
                 done += 1
             if size < 6 or abs(size - before) <= before // 20:
                 break
             axis, centre, radius = _refitted(vertices, faces, normals, across, region[:size], marks, axis)
-        if size >= 6 and _measured(
-            vertices, faces, normals, region[:size], centre, axis, arcs[found], sectors[found]
+        grown, arc = region[:size], arcs[found]
+        if (
+            size >= 6
+            and _measured(vertices, faces, normals, grown, centre, axis, arc, sectors[found]) >= least
         ):
-            arcs[found, 6], arcs[found, 8] = radius, hollow
-            arcs[found, 9], arcs[found, 10] = _sags(
-                vertices, faces, normals, region[:size], centre, axis, radius
-            )
-            is_taken[region[:size]] = True
+            arc[6], arc[8] = radius, hollow
+            arc[9], arc[10] = _sags(vertices, faces, normals, grown, centre, axis, radius)
+            is_taken[grown] = True
             found += 1
     return arcs[:found], sectors[:found]
 
@@ -178,8 +185,8 @@ def _measured(
     axis: Vector,
     arc: Array,
     sectors: Array,
-) -> bool:
-    """Fill in an arc's middle, axis, length and sectors. Returns whether it is worth keeping."""
+) -> float:
+    """Fill in an arc's middle, axis, length and sectors. Returns its share of a circle; 0 for a cone."""
     axis = times(axis, 1.0 if dot(axis, (0.83, 0.47, 0.29)) > 0 else -1.0)  # so that arcs share their sectors
     (first, second), low, high, tilt = tangents(axis), np.inf, -np.inf, 0.0
     sectors[:] = False
@@ -198,7 +205,7 @@ def _measured(
     for i in range(3):
         arc[i], arc[3 + i] = centre[i] + axis[i] * (low + high) / 2, axis[i]
     arc[7] = high - low
-    return bool(sectors.sum() >= _SECTORS / 8 and abs(tilt) < 0.02)  # more tilt is a cone
+    return float(sectors.sum() / _SECTORS) if abs(tilt) < 0.02 else 0.0
 
 
 @kernel
@@ -234,6 +241,8 @@ def _joined(arcs: Array, sectors: Array) -> Array:
                 and dot(axis, (arcs[other, 3], arcs[other, 4], arcs[other, 5])) > 0.999
                 and length(_radial(row(arcs, other), row(arcs, arc), axis)) < 0.02 * radius
             ):
+                if sectors[other].sum() > sectors[arc].sum():  # the longer arc has the truer fit
+                    arcs[arc] = arcs[other]
                 sectors[arc] |= sectors[other]
                 covered[other] = 0
         covered[arc] = sectors[arc].sum()

@@ -7,10 +7,11 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.geometry import comparison as words
-from shapeseek.geometry.alignment import align, deviation, exact_pose, rounding, snapped
+from shapeseek.geometry.alignment import align, exact_pose, snapped
 from shapeseek.geometry.comparison import NEAR_DEVIATION, Comparison
 from shapeseek.geometry.fitting import posed_probes, scale_of
 from shapeseek.geometry.placing import Piece
+from shapeseek.geometry.sameness import deviation, rounding
 from shapeseek.geometry.solid import Solid
 
 # Two shapes are near if this share of each lies within this share of the diameter from the other.
