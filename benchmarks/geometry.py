@@ -1,6 +1,6 @@
 """Pieces, revisions, twins and holes on real parts, and what they cost.
 
-    python benchmarks/geometry.py DATA INDEXES [pieces] [revisions] [twins] [holes] [cost] [large]
+    python benchmarks/geometry.py DATA INDEXES [pieces] [revisions] [twins] [holes] [cost] [large] [classes]
 
 DATA holds `printers` and `freecad`. The indexes are made under INDEXES, unless they are there. A design
 is the files of one name, so a right shape under another name counts as wrong.
@@ -25,6 +25,7 @@ from shapeseek.formats import Shape, read_model
 from shapeseek.geometry.bodies import separate_bodies
 from shapeseek.geometry.measuring import measure
 from shapeseek.geometry.solid import Solid
+from shapeseek.labels.files import read_cla
 from shapeseek.store.database import Database
 from shapeseek.store.reader import Reader
 from shapeseek.store.writer import Writer
@@ -213,8 +214,27 @@ def cost(index):
     )
 
 
+def first_tier(name, index, labels, **filters):
+    """Through `search`, where geometry raises what it finds, and through `evaluate`."""
+    sizes, shares = Counter(labels.values()), []
+    for item_id, label in labels.items():
+        others = [hit.id for hit in index.search(item_id, sizes[label] + 30, **filters) if hit.id in labels]
+        shares.append(np.mean([labels[each] == label for each in others[: sizes[label] - 1]]))
+    evaluated = index.evaluate(labels)["default"]["FT"]
+    print(f"{name}: FT {np.mean(shares):.3f} by search, {evaluated:.3f} by evaluate")
+
+
+def keep_classes(freecad):
+    folder = DATA / "freecad/classes/stl"
+    wholes = [item for item in freecad.page(0, 10**6, folder=folder) if not item.part]
+    first_tier("freecad", freecad, {item.id: Path(item.path).parent.name for item in wholes}, folder=folder)
+    with opened("psb-train") as psb:
+        classes = dict(read_cla(DATA / "psb-train/train.cla"))
+        first_tier("psb-train", psb, {item.id: classes[Path(item.path).stem[1:]] for item in psb.items()})
+
+
 def among_many(index, random, count=100_000):
-    """Each of `printers`' items many times over, with other looks. Only the times mean anything."""
+    """Each of `printers`' items many times over, with other looks and radii. Only the times mean anything."""
     folder = INDEXES / "large"
     if not folder.exists():
         shutil.copytree(index.folder, folder)
@@ -226,8 +246,10 @@ def among_many(index, random, count=100_000):
         with database.sole_writer(), database.transaction(write=True):
             for number in range(count - len(index)):
                 made, original = originals[number % len(originals)]
-                views = made.views + random.normal(0, 0.02, made.views.shape)
-                radius, signature = made.geometry.radius * random.uniform(0.5, 2), random.normal(size=12)
+                views = np.roll(made.views, 1 + number % 700, axis=1) + random.normal(
+                    0, 0.002, made.views.shape
+                )
+                radius, signature = made.geometry.radius * random.uniform(1.5, 3), random.normal(size=12)
                 made = replace(
                     made, views=views, signature=signature, geometry=replace(made.geometry, radius=radius)
                 )
@@ -269,3 +291,5 @@ if __name__ == "__main__":
             find_pieces(printers, random)
         if "large" in wanted:
             among_many(printers, random)
+        if "classes" in wanted:
+            keep_classes(freecad)

@@ -61,7 +61,7 @@ class GeometryStore:
     def pairs(self, contents: Iterable[int]) -> dict[int, Pairs]:
         """Of those that are measured."""
         sql = f"""SELECT content, data, diameter, area FROM geometry JOIN pairs USING (content)
-            WHERE version = {VERSION} AND content {_LISTED}"""
+            WHERE +version = {VERSION} AND content {_LISTED}"""
         rows = self._database.rows(sql, json.dumps(list(map(int, contents)))) if self._exists else ()
         return {content: Pairs(*rest) for content, *rest in rows}
 
