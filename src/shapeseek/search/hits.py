@@ -35,7 +35,7 @@ class Hit(Item):
     deviation_mm: float | None = None
     overlap: float | None = None
     transform: Matrix | None = None
-    """These five are as in a `Comparison` of the query with it. None if the two were not aligned."""
+    """These five are as in a `Comparison` of the query with it. None for a hit by looks alone."""
     unverified: str | None = None
     """Why it has no relation although it may be the query: a file has changed or cannot be read."""
     verdict: str = ""

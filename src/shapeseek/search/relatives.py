@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from shapeseek.describe.relating import Subject
 from shapeseek.errors import JobFault, ReadError
 from shapeseek.geometry import comparison as words
-from shapeseek.geometry.channel import SIGNATURE_MOMENTS, SIGNATURE_RADIUS
+from shapeseek.geometry.channel import SIGNATURE_MOMENTS, SIGNATURE_RADIUS, Geometry
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.geometry.pair_tables import likeness
 from shapeseek.relations.judge import Judge
@@ -22,8 +23,10 @@ BY_LOOKS = 20
 """How many of the best by looks are considered."""
 _MOST_COPIES = 100
 _BY_SIZE, _SIZE_WITHIN = 60, 1.35
-# A revision's pairs are this like the query's, and this share of both surfaces must then prove the same.
-_MOST_REVISIONS, _LEAST_LIKENESS, _LEAST_SHARED = 8, 0.9, 0.3
+# A revision's pairs are very like the query's, or less so while it keeps some dimensions exactly.
+_MOST_REVISIONS, _VERY_LIKE, _LIKE, _EXACTLY = 8, 0.985, 0.9, 2e-3
+# Look-alikes of one size often share a third of their surface. Raising those would spoil the ranking.
+_LEAST_SHARED = 0.6
 
 
 @dataclass(frozen=True)
@@ -133,10 +136,13 @@ class Relatives:
         if ours is None or not ours.triangles or not pairs:
             return {}
         alike = dict(zip(pairs, likeness(ours.pairs, list(pairs.values())).tolist(), strict=True))
-        best = sorted(alike, key=lambda each: -alike[each])[:_MOST_REVISIONS]
-        meshes = {each: self._reader.geometry.mesh(each) for each in best if alike[each] >= _LEAST_LIKENESS}
-        found = self._judge.overlay(ours.mesh, meshes)
-        return {content: each for content, each in found.items() if min(each.shared) >= _LEAST_SHARED}
+        meshes: dict[int, Subject] = {}
+        for content in sorted(alike, key=lambda each: -alike[each])[: 2 * _MOST_REVISIONS]:
+            theirs = self._reader.geometry.of(content) if alike[content] >= _LIKE else None
+            if theirs and (alike[content] >= _VERY_LIKE or _keeps_dimensions(ours, theirs)):
+                meshes[content] = theirs.mesh
+        found = self._judge.overlay(ours.mesh, dict(islice(meshes.items(), _MOST_REVISIONS)))
+        return {content: each for content, each in found.items() if _is_a_revision(each)}
 
     @cached_property
     def _own(self) -> Subject | str:
@@ -158,6 +164,21 @@ class Relatives:
             except (ReadError, JobFault) as error:
                 cause = str(error)
         return cause
+
+
+def _keeps_dimensions(ours: Geometry, theirs: Geometry) -> bool:
+    """Two sides, or one and a hole. One side alone says little, as some collections scale all to one size."""
+
+    def kept(name: str) -> int:
+        lengths = np.array(theirs.facts[name])
+        return sum(bool((np.abs(lengths - each) <= _EXACTLY * each).any()) for each in ours.facts[name])
+
+    return kept("box_mm") + min(kept("holes_mm"), 1) >= 2
+
+
+def _is_a_revision(found: Comparison) -> bool:
+    is_close = min(found.shared) >= _LEAST_SHARED or found.deviation <= words.NEAR_DEVIATION
+    return found.relation != words.DIFFERENT and is_close
 
 
 def _may_be_one(found: Comparison) -> bool:
