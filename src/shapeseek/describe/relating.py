@@ -57,11 +57,9 @@ def key_of(subject: Subject) -> str:
     if isinstance(subject, Location):
         assert subject.expected
         return f"{subject.expected.digest}/{subject.part}"
-    return (
-        subject.key
-        if isinstance(subject, Held)
-        else hashlib.sha256(repr(subject[1:]).encode() + subject.data).hexdigest()[:32]
-    )
+    if isinstance(subject, Held):
+        return subject.key
+    return hashlib.sha256(repr(subject[1:]).encode() + subject.data).hexdigest()[:32]
 
 
 def key_of_all(subjects: Iterable[Subject]) -> str:

@@ -104,11 +104,9 @@ class Keepers:
         if found is None:
             is_elsewhere = os.path.dirname(copy.location.name) != os.path.dirname(keeper.location.name)
             is_painted = copy.cargo and copy.location.suffix in TEXTURED_SUFFIXES
-            return (
-                "it has materials of its own"
-                if is_elsewhere and is_painted and self.names_materials(copy)
-                else None
-            )
+            if is_elsewhere and is_painted and self.names_materials(copy):
+                return "it has materials of its own"
+            return None
         if copy.cargo:
             return f"it carries {copy.cargo}"
         if found.bodies[1] > found.bodies[0]:

@@ -67,6 +67,10 @@ class Comparison:
         return ", ".join(words)
 
 
+UNRELATED = Comparison(DIFFERENT, overlap=0, shared=(0, 0))
+"""For two shapes that were not aligned."""
+
+
 def millimetres(length: float) -> str:
     return f"{length:.0f} mm" if length >= 100 else f"{round(length, 4):.3g} mm"
 

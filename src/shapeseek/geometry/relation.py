@@ -36,7 +36,7 @@ def relate(first: Solid, second: Solid, in_part: bool = True) -> Comparison:
         found = _as_near(first, second, snapped(first, second, whole.pose))
         return found if found.deviation <= NEAR_DEVIATION else _as_near(first, second, whole.pose)
     if not in_part:
-        return Comparison(words.DIFFERENT, overlap=0, shared=(0, 0))
+        return words.UNRELATED
     pose = _best_placement(first, second, whole.pose if whole else None)
     # Faces between bodies, which one file has fused, may be all that kept the wholes from aligning.
     if (exact := exact_pose(first, second, pose)) is not None:

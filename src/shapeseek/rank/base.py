@@ -175,6 +175,12 @@ def top(scores: Array, k: int) -> Array:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:k]]
 
 
+def within(positions: Array, among: Among) -> Array:
+    """Those of some gallery positions that are ``among``, in their order."""
+    places = places_among(positions, among)
+    return places if isinstance(among, slice) else among[places]
+
+
 def places_among(positions: Array, among: Among) -> Array:
     """Where gallery positions stand within the ascending ``among``, less -1 and those that it lacks."""
     positions = positions[positions >= 0]

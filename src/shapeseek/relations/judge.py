@@ -12,7 +12,7 @@ from shapeseek.describe.relating import Subject, key_of
 from shapeseek.describe.unpacker import Unpacker
 from shapeseek.describe.workers import usable_cores
 from shapeseek.errors import JobFault, ReadError
-from shapeseek.geometry.comparison import DIFFERENT, Comparison
+from shapeseek.geometry.comparison import UNRELATED, Comparison
 from shapeseek.sources.location import Location
 from shapeseek.store.answers import Answers
 
@@ -56,7 +56,7 @@ class Judge:
                 found = self.call(relating.fit, first, second, _REVISION_EFFORT).comparison
             except (ReadError, JobFault) as error:  # one candidate must not cost the search
                 _log.error("shapeseek went wrong at a likely revision: %s", error, exc_info=error)
-                return Comparison(DIFFERENT, overlap=0, shared=(0, 0))
+                return UNRELATED
             return self._kept(first, second, "overlaid", found)
 
         return self._each(first, others, "overlaid", overlaid)

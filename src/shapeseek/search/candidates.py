@@ -6,7 +6,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.rank.ann import NeighbourGraph
-from shapeseek.rank.base import Among, places_among
+from shapeseek.rank.base import Among, within
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.store.database import Database
@@ -48,11 +48,11 @@ class Candidates:
         found = fitted.positions(
             np.concatenate([graph.candidates(unit(views.mean(axis=0)), count) for views in examples])
         )
-        found = _within(found, allowed)
+        found = within(found, allowed)
         # Too few means that the filter, or removals, took the query's whole neighbourhood.
         if len(found) < max(k, 0.7 * wanted):
             return allowed
-        return np.union1d(found, _within(np.append(outside, copies), allowed))
+        return np.union1d(found, within(np.append(outside, copies), allowed))
 
     def settle(self) -> None:
         """Build or extend the graph as needed, and save it."""
@@ -97,8 +97,3 @@ class Candidates:
             if saved and saved.label == self._database.identity
             else None
         )
-
-
-def _within(positions: Array, allowed: Among) -> Array:
-    places = places_among(positions, allowed)
-    return places if isinstance(allowed, slice) else allowed[places]

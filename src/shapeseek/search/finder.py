@@ -13,6 +13,7 @@ from shapeseek.describe.describer import Describer
 from shapeseek.errors import JobFault, ReadError, UsageError
 from shapeseek.geometry.comparison import COPIES, DIFFERENT, Comparison
 from shapeseek.paths import is_one_file
+from shapeseek.rank.base import within
 from shapeseek.relations.judge import Judge
 from shapeseek.relations.presence import Presence
 from shapeseek.search.hits import Hit, Hits
@@ -105,11 +106,8 @@ class HitFinder:
             return [_Found(*each) for each in by_looks.items()][:k], ranking.weak
 
         def allowed(contents: list[int]) -> list[int]:
-            contents = list(dict.fromkeys(contents))
-            places = fitted.positions(contents)
-            if not isinstance(among, slice):
-                places[among[np.searchsorted(among, places) % len(among)] != places] = -1
-            return [content for content, place in zip(contents, places, strict=True) if place >= 0]
+            positions = fitted.positions(list(dict.fromkeys(contents)))
+            return list(fitted.contents[within(positions, among)].tolist())
 
         verdicts = Relatives(self._reader, self._judge, presence, query, allowed).find(list(by_looks), k)
         known = {each.content: each for each in verdicts}

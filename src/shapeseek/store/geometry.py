@@ -47,7 +47,8 @@ class GeometryStore:
         if row is None:
             return None
         text, radius, triangles, flaws = row
-        facts = {name: json.loads(text).get(name) for name in _FACTS}
+        stored = json.loads(text)
+        facts = {name: stored.get(name) for name in _FACTS}
         boxes = self._database.rows("SELECT a, b, c FROM boxes WHERE content = ?", int(content)).fetchall()
         return Geometry(
             radius, triangles, flaws, self.pairs([content])[content], self.mesh(content), facts, boxes

@@ -103,9 +103,8 @@ class Reader:
 
     def closest_in_size(self, where: Filter, count: int) -> dict[int, float]:
         """The contents that pass a filter, with their `Filter.misfit`, the least first."""
-        (misfit, values), (condition, parameters) = (
-            each(self.database.version) for each in (where.misfit, where.condition)
-        )
+        misfit, values = where.misfit(self.database.version)
+        condition, parameters = where.condition(self.database.version)
         sql = f"""SELECT content, {misfit} FROM {_ITEMS} WHERE {condition}
             GROUP BY content ORDER BY 2, contents.part > 0, digest, contents.part LIMIT ?"""
         return dict(self.database.rows(sql, *values, *parameters, count))

@@ -13,6 +13,12 @@ def as_text(value: Any) -> Any:
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
+def _values_for(model: type[BaseModel], source: object) -> dict[str, Any]:
+    """A model's fields, from the attributes of the same names."""
+    names = (field.alias or name for name, field in model.model_fields.items())
+    return {name: as_text(getattr(source, name)) for name in names}
+
+
 class ItemOut(BaseModel):
     id: str
     name: str
@@ -33,9 +39,7 @@ class ItemOut(BaseModel):
 
     @classmethod
     def of(cls, item: Item) -> Self:
-        names = (field.alias or name for name, field in cls.model_fields.items())
-        fields = {name: as_text(getattr(item, name)) for name in names}
-        return cls.model_validate(fields | {"notes": tuple(map(as_text, item.notes))})
+        return cls.model_validate(_values_for(cls, item) | {"notes": tuple(map(as_text, item.notes))})
 
 
 class HitOut(ItemOut):
@@ -70,7 +74,7 @@ class ComparisonOut(BaseModel):
 
     @classmethod
     def of(cls, found: Comparison) -> Self:
-        return cls.model_validate({name: as_text(getattr(found, name)) for name in cls.model_fields})
+        return cls.model_validate(_values_for(cls, found))
 
 
 class UploadOut(BaseModel):
