@@ -21,6 +21,10 @@ class StoreError(ShapeseekError):
     """The index cannot be opened or written."""
 
 
+class Busy(StoreError):
+    """Another process is writing to the index."""
+
+
 class EncoderError(ShapeseekError):
     """An encoder's weights cannot be found or run."""
 

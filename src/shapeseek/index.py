@@ -1,9 +1,11 @@
 """`Index`: the one facade that programs, the command line and the web app all use. It only delegates."""
 
 import contextlib
+import logging
 import os
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,15 +18,16 @@ from shapeseek.atomic import new_folder
 from shapeseek.describe.channels import turntable
 from shapeseek.describe.locator import Locator
 from shapeseek.describe.originals import Original
-from shapeseek.describe.setup import Setup
+from shapeseek.describe.setup import Setup, Wish
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ShapeseekError, UsageError
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.ingest.ingester import Ingester
 from shapeseek.ingest.report import Report
+from shapeseek.ingest.watcher import Watcher
 from shapeseek.labels.matching import AnyLabels
 from shapeseek.paths import PathLike
-from shapeseek.progress import Progress, no_progress
+from shapeseek.progress import Monitor, OnStage, Progress, no_progress
 from shapeseek.relations.comparing import Comparing
 from shapeseek.relations.judge import Judge
 from shapeseek.search.adapting import Adaptation, adapt
@@ -35,8 +38,7 @@ from shapeseek.search.methods import new_ranker
 from shapeseek.search.query import Query, QueryReader
 from shapeseek.search.rankers import Rankers
 from shapeseek.search.searcher import Searcher
-from shapeseek.status import Status
-from shapeseek.store.adaptations import Adaptations
+from shapeseek.status import Status, status_of
 from shapeseek.store.answers import Answers
 from shapeseek.store.database import Database
 from shapeseek.store.export import export
@@ -51,6 +53,8 @@ if TYPE_CHECKING:
     from shapeseek.duplicates.groups import Duplicates
     from shapeseek.evaluate.evaluation import Evaluation
     from shapeseek.train.loop import Training
+
+_log = logging.getLogger(__name__)
 
 
 class Index:
@@ -76,11 +80,11 @@ class Index:
         self._database = Database(folder or usual, create)
         self.folder = self._database.folder
         self._reader = Reader(self._database)
-        self._setup = Setup(self._reader, preset, encoder, cameras, colour, device)
+        self._setup = Setup(self._reader, Wish.of(preset, encoder, cameras, colour), device)
         self._ingester = Ingester(self._reader, self._setup)
         self._rankers = Rankers(self._reader, self._setup.describer)
         self._searcher = Searcher(self._reader, self._rankers)
-        self._queries = QueryReader(self._reader, self._setup.describer)
+        self._queries = QueryReader(self._reader, self._setup, self._searcher.names)
         self._judge = Judge(Answers(self._database), lambda: self._setup.describer().unpacker)
         self._finder = HitFinder(self._reader, self._searcher, self._judge, self._setup.describer)
 
@@ -107,33 +111,92 @@ class Index:
     def add(
         self,
         *sources: PathLike,
-        collection: str = "default",
+        collection: str | None = None,
         photos: bool = False,
         up: str | None = None,
-        ignore: Sequence[str] = (),
+        ignore: Sequence[str] | None = None,
         retry: bool = False,
         scheduler: str | None = None,
         progress: Progress | None = None,
+        on_stage: OnStage | None = None,
     ) -> Report:
         """Index files and folders, or bring them up to date. A bad file is reported, not raised.
 
-        ``photos`` reads the pictures and not the models. ``up`` names the collection's up axis, and
-        is remembered. ``ignore`` holds patterns of file and folder names to pass over. ``retry`` reads
-        files again that failed before. ``scheduler`` is the address of a Dask cluster to do the work.
+        They are remembered with their options, which hold where a later call leaves them as None. A new
+        source goes into the collection ``default``. ``photos`` reads the pictures and not the models.
+        ``up`` names the collection's up axis. ``ignore`` holds patterns of file and folder names to pass
+        over. ``retry`` reads files again that failed before. ``scheduler`` is the address of a Dask cluster
+        to do the work. ``progress`` counts each pass from 0, after ``on_stage`` was told its name.
         """
-        started = time.perf_counter()
-        with self._writing():
-            report = self._ingester.add(
-                sources, collection, photos, up, ignore, retry, scheduler, progress or no_progress
-            )
-        return replace(report, seconds=time.perf_counter() - started)
 
-    def retry(self, progress: Progress | None = None) -> Report:
+        def work() -> Report:
+            remembered = self._ingester.remember(sources, collection, photos, up, ignore)
+            return self._ingester.add(remembered, retry, scheduler, Monitor.of(progress, on_stage))
+
+        return self._timed(work)
+
+    def refresh(
+        self,
+        collection: str | None = None,
+        *,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+        on_stage: OnStage | None = None,
+    ) -> Report:
+        """Bring every remembered source up to date, or a collection's. What was removed stays out."""
+        return self._timed(
+            lambda: self._ingester.refresh(collection, scheduler, Monitor.of(progress, on_stage))
+        )
+
+    def upgrade(
+        self,
+        preset: str | None = None,
+        *,
+        encoder: PathLike | None = None,
+        cameras: str | None = None,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+        on_stage: OnStage | None = None,
+    ) -> Report:
+        """`refresh`, and encode every item by another recipe. Ids stay.
+
+        Searches use the old looks until all the new ones are there. Any later run goes on with it.
+        """
+
+        def work() -> Report:
+            self._ingester.begin_upgrade(Wish.of(preset, encoder, cameras))
+            return self._ingester.refresh(None, scheduler, Monitor.of(progress, on_stage))
+
+        return self._timed(work)
+
+    def watch(
+        self,
+        *sources: PathLike,
+        collection: str | None = None,
+        photos: bool = False,
+        up: str | None = None,
+        ignore: Sequence[str] | None = None,
+        stop: threading.Event | None = None,
+        on_report: Callable[[Report], None] = lambda report: None,
+        progress: Progress | None = None,
+        on_stage: OnStage | None = None,
+    ) -> None:
+        """Index these sources, or else all remembered ones, and keep them current until ``stop`` is set.
+
+        ``on_report`` hears of the first run, and of each later one that changed anything.
+        """
+        named = []
+        if sources:
+            with self._database.sole_writer():
+                named = self._ingester.remember(sources, collection, photos, up, ignore)
+        else:
+            self._ingester.require_sources(collection)
+        watcher = Watcher(self._reader, self._setup, self._searcher.learn, named, collection)
+        watcher.run(stop or threading.Event(), Monitor.of(progress, on_stage), on_report)
+
+    def retry(self, progress: Progress | None = None, on_stage: OnStage | None = None) -> Report:
         """Read again just the files that failed, in every collection."""
-        started = time.perf_counter()
-        with self._writing():
-            report = self._ingester.retry(progress or no_progress)
-        return replace(report, seconds=time.perf_counter() - started)
+        return self._timed(lambda: self._ingester.retry(Monitor.of(progress, on_stage)))
 
     def add_vectors(self, ids: Iterable[Any], vectors: Any, collection: str = "default") -> None:
         """Add ready-made vectors: (n, d), (n, views, d), or a list of (views, d) arrays.
@@ -159,7 +222,8 @@ class Index:
     def remove(self, *targets: PathLike, collection: str | None = None) -> int:
         """Forget items by id, or by the file or folder they came from. Files are never touched.
 
-        With no targets, forget a whole collection. Returns the number of items removed.
+        They stay out until `add` is given their source again. With no targets, forget a whole collection.
+        Returns the number of items removed.
         """
         with self._writing():
             return self._ingester.remove(targets, collection)
@@ -175,6 +239,8 @@ class Index:
     ) -> Adaptation:
         """Align two collections by the source's labels. Searches between them then use it, both ways."""
         with self._writing():
+            for name in source, target:
+                self._reader.require_looks(self._filter(name), "an adaptation")
             return adapt(self._reader, source, target, labels, k, beta)
 
     # Searching
@@ -235,7 +301,8 @@ class Index:
         with contextlib.suppress(ShapeseekError):
             if first := self.page(0, 1):
                 self.search(first[0])
-                self._setup.describer().warm_up()
+                if self._reader.has_looks():
+                    self._setup.describer().warm_up()
 
     def duplicates(
         self,
@@ -281,25 +348,19 @@ class Index:
 
     def status(self) -> Status:
         with self._database.transaction():
-            collections = self._reader.collections()
-            return Status(
-                str(self.folder),
-                self._setup.recorded(),
-                sum(collections.values()),
-                collections,
-                self._reader.formats(),
-                self._reader.failures(),
-                list(Adaptations(self._database).pairs()),
-                self._reader.geometry.unmeasured(),
-            )
+            return status_of(self._reader, self._setup)
 
     def progress(self) -> tuple[int, int] | None:
         """The models done and to do, while some process is indexing."""
         return self._reader.progress()
 
-    def items(self, collection: str | None = None) -> list[Item]:
-        """Every item, in order of path."""
-        return [item for _, item in self._reader.items(self._filter(collection))]
+    def items(self, collection: str | None = None, **filters: Any) -> list[Item]:
+        """Every item, in order of path, with the filters of `search`."""
+        where = self._filter(collection, **filters)
+        items = [item for _, item in self._reader.items(where)]
+        if not items and (note := self._reader.folder_note(where)):
+            _log.warning("%s", note)
+        return items
 
     def page(self, offset: int, count: int, collection: str | None = None, **filters: Any) -> list[Item]:
         """Some items in order of id, with the filters of `search`."""
@@ -311,7 +372,7 @@ class Index:
     # Taking things out
 
     def vectors(self, item_id: str) -> Array:
-        """An item's (views, dimensions) vectors."""
+        """An item's (views, dimensions) vectors. It has no views until it is encoded."""
         with self._database.transaction():
             return np.array(self._reader.views(self._reader.get(item_id)[0]))
 
@@ -364,6 +425,7 @@ class Index:
         from shapeseek.evaluate.trial import Trial
 
         with _results_folder(out) as folder, self._database.transaction():
+            self._reader.require_looks(Filter(), "an evaluation")
             asking, found = (list(self._reader.items(self._filter(name))) for name in (queries, gallery))
             trial = Trial(self._searcher, self._queries, labels, asking, found)
             evaluation = trial.run([methods] if isinstance(methods, str) else methods, convention)
@@ -426,9 +488,15 @@ class Index:
             yield
             self._searcher.learn()
 
+    def _timed(self, work: Callable[[], Report]) -> Report:
+        started = time.perf_counter()
+        with self._writing():
+            report = work()
+        return replace(report, seconds=time.perf_counter() - started)
+
     def _filter(self, collection: str | None, **filters: Any) -> Filter:
         self._reader.require_collections(collection)
-        return Filter.of(collection=collection, **filters)
+        return self._reader.resolved(Filter.of(collection=collection, **filters))
 
 
 def _results_folder(out: PathLike | None) -> contextlib.AbstractContextManager[Path | None]:

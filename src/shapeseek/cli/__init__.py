@@ -5,7 +5,16 @@ import sys
 
 import typer
 
-from shapeseek.cli import comparing, duplicates, evaluating, indexing, learning, reproducing, searching
+from shapeseek.cli import (
+    comparing,
+    duplicates,
+    evaluating,
+    indexing,
+    learning,
+    reproducing,
+    searching,
+    serving,
+)
 from shapeseek.cli.logs import FAULT_ADVICE, log, start_log, with_verbose
 from shapeseek.cli.output import say
 from shapeseek.errors import InternalError, ShapeseekError
@@ -19,10 +28,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    searching.demo,
+    serving.demo,
     indexing.index,
     searching.search,
-    searching.serve,
+    serving.serve,
     comparing.compare,
     duplicates.duplicates,
     indexing.status,
@@ -35,6 +44,7 @@ for command in (
     learning.train,
 ):
     app.command()(with_verbose(command))
+app.command("list")(with_verbose(searching.list_items))
 app.callback()(start_log)
 app.add_typer(reproducing.app, name="reproduce")
 

@@ -1,29 +1,42 @@
 """Commands that build and look after an index."""
 
+import json
 import os
+import signal
+import sys
+import threading
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option
 
-from shapeseek.cli.logs import FAULT_ADVICE
-from shapeseek.cli.options import Collection, IndexFolder, Json, Preset, existing_index
-from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
+from shapeseek.cli.options import Collection, Ignore, IndexFolder, Json, Preset, existing_index
+from shapeseek.cli.output import print_json, print_table, printable, say
+from shapeseek.cli.progress import stages
+from shapeseek.cli.reports import status_lines, summary, upgrade_note, warn
 from shapeseek.paths import absolute
 
 if TYPE_CHECKING:
+    from shapeseek.index import Index
     from shapeseek.ingest.report import Report
-
-_FAILURES_SHOWN = 10
 
 
 def index(
     sources: Annotated[
-        list[str] | None, Argument(metavar="SOURCE...", help="Files, folders and archives.")
+        list[str] | None,
+        Argument(
+            metavar="[SOURCE]...", help="Files, folders and archives. Default: all that were given before."
+        ),
     ] = None,
-    collection: Annotated[str, Option(metavar="NAME", help="The collection to put them in.")] = "default",
+    collection: Annotated[
+        str | None, Option(metavar="NAME", help="The collection to put them in. A new source: default.")
+    ] = None,
+    watch: Annotated[bool, Option("--watch", help="Go on, and keep up with changes.")] = False,
+    upgrade: Annotated[
+        bool,
+        Option("--upgrade", help="Encode everything again by --preset, --encoder or --cameras. Ids stay."),
+    ] = False,
     preset: Preset = None,
     encoder: Annotated[
         str | None, Option(metavar="FILE", help="For a new index: your own ONNX image encoder, or resnet18.")
@@ -39,9 +52,7 @@ def index(
     up: Annotated[
         str | None, Option(metavar="AXIS", help="The collection's up axis, such as y or z. Default: auto.")
     ] = None,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="PATTERN", help="Pass over names like this; may be repeated.")
-    ] = None,
+    ignore: Ignore = None,
     device: Annotated[
         str, Option(metavar="NAME", help="cpu, cuda, mps or auto. A GPU needs the torch extra.")
     ] = "cpu",
@@ -57,93 +68,85 @@ def index(
     """Index models or photo sets, or bring them up to date."""
     from shapeseek.index import Index
 
-    if not sources and not retry:
-        raise BadParameter("name the files or folders to index, or pass --retry")
+    if not sources and (photos or up or ignore):
+        raise BadParameter("--photos, --up and --ignore are options of a source, so name one")
+    if watch and (retry or scheduler or upgrade):
+        raise BadParameter("--watch does not go with --retry, --scheduler or --upgrade; run those first")
+    if upgrade and (sources or retry or collection):
+        raise BadParameter("--upgrade is for the whole index, and takes no SOURCE, --collection or --retry")
+    recipe: dict[str, Any] = {"preset": preset, "encoder": encoder, "cameras": cameras}
+    options: dict[str, Any] = {"collection": collection, "photos": photos, "up": up, "ignore": ignore or None}
     with Index(
-        folder, preset=preset, encoder=encoder, cameras=cameras, colour=colour or None, device=device
+        folder, **{} if upgrade else recipe, colour=colour or None, device=device, create=bool(sources)
     ) as opened:
         try:
-            with progress_bar("Indexing") as progress:
-                if sources:
+            if watch:
+                stop_on_sigterm()
+                return keep_current(opened, sources or [], options, threading.Event(), as_json)
+            with stages() as shown:
+                if upgrade:
+                    report = opened.upgrade(**recipe, scheduler=scheduler, **shown.callbacks)
+                elif sources:
                     report = opened.add(
-                        *sources,
-                        collection=collection,
-                        photos=photos,
-                        up=up,
-                        ignore=ignore or (),
-                        retry=retry,
-                        scheduler=scheduler,
-                        progress=progress,
+                        *sources, **options, retry=retry, scheduler=scheduler, **shown.callbacks
                     )
+                elif retry:
+                    report = opened.retry(**shown.callbacks)
                 else:
-                    report = opened.retry(progress)
+                    report = opened.refresh(collection, scheduler=scheduler, **shown.callbacks)
         except KeyboardInterrupt:
-            say("Stopped. What was done is kept; run the same command to go on.")
+            say("Stopped. What was done is kept, and `shapeseek index` goes on from there.")
             raise Exit(130) from None
         if as_json:
-            print_json(asdict(report) | {"unsupported": dict(report.unsupported), "items": len(opened)})
+            print_json(_as_dict(report, len(opened)))
         else:
             print(summary(report, len(opened)))
-        _warn(report)
+        warn(report)
+        if upgrade:
+            state = opened.status()
+            say(upgrade_note(state) if state.upgrading_to else f"The recipe is {opened.recipe.name}.")
         if report.faults or any(not os.path.exists(absolute(source)) for source in sources or ()):
             raise Exit(1)
 
 
-def summary(report: "Report", items: int) -> str:
-    counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
-    counts["newly measured"] = report.measured
-    counts["failed"] = len(report.failed)
-    counts["out of reach"] = len(report.unreachable)
-    counts["not indexed through a fault"] = len(report.faults)
-    changes = (
-        ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-        or "No models or photos found"
-    )
-    return f"{changes} in {report.seconds:.1f} s. The index holds {items:,} items."
+def stop_on_sigterm() -> None:
+    """Dying of the signal would leave workers and unpacked archives behind."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
-def unmeasured_note(count: int) -> str:
-    return f"{count:,} items have no geometry yet, so no holes and no pieces. Index their sources again."
+def keep_current(
+    opened: "Index", sources: list[str], options: dict[str, Any], stop: threading.Event, as_json: bool = False
+) -> None:
+    """A line for each run that changed anything."""
+    is_first = True
+
+    def tell(report: "Report") -> None:
+        nonlocal is_first
+        shown.end()
+        text = json.dumps(_as_dict(report, len(opened))) if as_json else summary(report, len(opened))
+        print(text, flush=True)
+        warn(report, with_counts=is_first)
+        if is_first:
+            say("Watching for changes (Ctrl-C stops)")
+        is_first = False
+
+    with stages() as shown:
+        opened.watch(*sources, **options, stop=stop, on_report=tell, **shown.callbacks)
 
 
-def _warn(report: "Report") -> None:
-    for failure in report.failed[:_FAILURES_SHOWN]:
-        say(f"Failed: {failure.location}: {failure.cause}")
-    if len(report.failed) > _FAILURES_SHOWN:
-        say(f"... and {len(report.failed) - _FAILURES_SHOWN:,} more; `shapeseek status` lists them all.")
-    for path, cause in islice(report.unreachable.items(), _FAILURES_SHOWN):
-        say(f"Could not read {path}: {cause}.")
-    if len(report.unreachable) > _FAILURES_SHOWN:
-        say(f"... and {len(report.unreachable) - _FAILURES_SHOWN:,} more; --json lists them all.")
-    if report.unreachable:
-        say(
-            "Items of what is out of reach are kept, and the next run tries again. `shapeseek remove`"
-            " forgets them."
-        )
-    if report.faults:
-        say(f"{FAULT_ADVICE} The next run tries those files again.")
-    from shapeseek.formats.kinds import CAD_SUFFIXES  # its package loads NumPy
-
-    for suffix, count in report.unsupported.most_common():
-        say(f"Not read: {count:,} {suffix}" + " (the cad extra reads these)" * (suffix in CAD_SUFFIXES))
+def _as_dict(report: "Report", items: int) -> dict[str, Any]:
+    counts = {"unsupported": dict(report.unsupported), "passed_over": dict(report.passed_over)}
+    return asdict(report) | counts | {"items": items}
 
 
 def status(as_json: Json = False, folder: IndexFolder = None) -> None:
-    """Show what the index holds, and every file that failed."""
+    """Show what the index holds, its sources, and what was left out."""
     state = existing_index(folder).status()
     if as_json:
         print_json(asdict(state))
         return
-    print(f"Index: {printable(state.folder)}")
-    print(f"Recipe: {state.recipe.name if state.recipe else 'not chosen yet'}")
-    print(f"Items: {state.items:,}")
-    for name, count in state.collections.items():
-        print(f"  {name}: {count:,}")
-    if state.unmeasured:
-        print(unmeasured_note(state.unmeasured))
-    for source, target in state.adaptations:
-        print(f"Adapted: {target} to {source}")
-    print(f"Failures: {len(state.failures):,}")
+    for line in status_lines(state):
+        print(printable(line))
     if state.failures:
         print_table(["file", "cause"], [(failure.location, failure.cause) for failure in state.failures])
 
@@ -155,7 +158,7 @@ def remove(
     ] = None,
     folder: IndexFolder = None,
 ) -> None:
-    """Forget items. Your files are never touched."""
+    """Forget items or sources, and leave them out from now on. Your files are never touched."""
     with existing_index(folder) as opened:
         print(f"Removed {opened.remove(*targets or (), collection=collection):,} items.")
 

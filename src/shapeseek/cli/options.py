@@ -24,6 +24,11 @@ Labels = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
+Ignore = Annotated[
+    list[str] | None,
+    Option(metavar="PATTERN", help="Pass over names like this from now on; may be repeated. '' for none."),
+]
 Preset = Annotated[str | None, Option(metavar="NAME", help="For a new index: fast, default or accurate.")]
 
 

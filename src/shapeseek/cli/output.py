@@ -46,7 +46,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
     def advance(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total)
-        if done:  # not sooner, or it would fight with the bar of a first download
+        if done:  # a job that has nothing to do shows none
             bar.start()
 
     try:

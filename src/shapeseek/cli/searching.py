@@ -1,22 +1,28 @@
-"""Commands that search."""
+"""Commands that search and list."""
 
-import signal
-import sys
-import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Exit, Option
 
-from shapeseek.cli.indexing import summary, unmeasured_note
-from shapeseek.cli.options import IndexFolder, Json, Preset, existing_index, with_filters
-from shapeseek.cli.output import print_json, print_table, printable, progress_bar, say
-from shapeseek.store.drives import is_on_network
+from shapeseek.cli.options import Csv, IndexFolder, Json, existing_index, with_filters
+from shapeseek.cli.output import print_csv, print_json, printable, say
+from shapeseek.cli.tables import (
+    HIT_COLUMNS,
+    ITEM_COLUMNS,
+    explain_unit,
+    hit_rows,
+    item_row,
+    print_hits,
+    print_items,
+)
+from shapeseek.errors import JobFault, ReadError, UsageError
 
 if TYPE_CHECKING:
-    from shapeseek.index import Index
-    from shapeseek.search.hits import Hit
+    from shapeseek.search.hits import Hits
+
+_AT_ONCE = 16
 
 
 @with_filters
@@ -28,8 +34,9 @@ def search(
         ),
     ] = None,
     text: Annotated[
-        str | None, Option(metavar="WORDS", help="Search by words, or refine a query with them.")
+        str | None, Option(metavar="WORDS", help="Search by a name or words, or refine a query with them.")
     ] = None,
+    each: Annotated[bool, Option("--each", help="Each file or id is a query of its own.")] = False,
     partial: Annotated[
         bool, Option("--partial", help="The query is a piece or a scan: find the models that hold it.")
     ] = False,
@@ -48,115 +55,113 @@ def search(
         list[str] | None, Option(metavar="ID", help="A result that was wrong; may be repeated.")
     ] = None,
     sheet: Annotated[str | None, Option(metavar="FILE.png", help="Also write a contact sheet.")] = None,
+    as_csv: Csv = False,
     as_json: Json = False,
     index_folder: IndexFolder = None,
     **filters: Any,
 ) -> None:
     """Find the items most like a query."""
+    _require_one_form(as_csv, as_json)
+    if each and (sheet or not query):
+        raise BadParameter("--each needs files or ids, and draws no --sheet")
+    options = {"method": method, "text": text, "sketch": sketch, "side": side, "partial": partial}
+    options |= {"like": like or (), "unlike": unlike or (), **filters}
     with existing_index(index_folder) as index:
-        hits = index.search(
-            query[0] if query and len(query) == 1 else query or None,
-            k,
-            method=method,
-            text=text,
-            sketch=sketch,
-            like=like or (),
-            unlike=unlike or (),
-            side=side,
-            partial=partial,
-            **filters,
-        )
+
+        def ask(asked: Any) -> "Hits":
+            return index.search(asked, k, **options)  # type: ignore[arg-type]
+
+        if each:
+            return _search_each(query or [], ask, partial, as_csv, as_json)
+        hits = ask(query[0] if query and len(query) == 1 else query or None)
         if sheet:
             hits.save_sheet(sheet)
-    if partial and (not hits or hits[0].weak):
-        say("No model holds this piece at its true size. A file that names no unit is read as millimetres.")
-    elif hits and hits[0].weak:
-        say("Nothing is a good match; these are only the nearest.")
-    if hits.unmeasured:
-        say(unmeasured_note(hits.unmeasured))
-    for hit in hits:
-        if hit.unverified:
-            say(f"Not verified: {hit.title}: {hit.unverified}")
+    for remark in _remarks(hits, partial):
+        say(remark)
     if as_json:
         print_json([asdict(hit) for hit in hits])
+    elif as_csv:
+        print_csv(HIT_COLUMNS, hit_rows(hits))
     else:
-        _print_hits(hits)
+        print_hits(hits)
 
 
-Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
-OpenBrowser = Annotated[bool, Option("--open", help="Open the web app in a browser.")]
-
-
-def serve(
-    port: Port = 8000,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Beyond loopback, a token is required.")
-    ] = "127.0.0.1",
-    token: Annotated[
-        str | None, Option(envvar="SHAPESEEK_TOKEN", help="Default: a new one, when one is needed.")
-    ] = None,
-    browser: OpenBrowser = False,
-    folder: IndexFolder = None,
+def _search_each(
+    queries: list[str], ask: Callable[[str], "Hits"], partial: bool, as_csv: bool, as_json: bool
 ) -> None:
-    """Search in a web browser, or through a JSON API."""
-    with existing_index(folder) as index:
-        _serve(index, host, port, token, browser)
+    """A query that cannot be read costs only its own results, and the exit status."""
+    from shapeseek.relations.judge import on_every_core
+    from shapeseek.search.hits import ABOUT_THE_QUERY, Hits
+
+    errors, said = [], set()
+
+    def answer(query: str) -> "tuple[str, Hits, str | None]":
+        try:
+            return query, ask(query), None
+        except (ReadError, JobFault, UsageError) as error:
+            return query, Hits([], lambda _: None), str(error)
+
+    def answers() -> "Iterator[tuple[str, Hits, str | None]]":
+        for start in range(0, len(queries), _AT_ONCE):
+            for query, hits, error in on_every_core(answer, queries[start : start + _AT_ONCE]):
+                if error:
+                    errors.append(error)
+                for remark in [f"Error: {error}"] if error else _remarks(hits, partial):
+                    is_general = remark in hits.notes and not remark.startswith(ABOUT_THE_QUERY)
+                    if not (is_general and remark in said):
+                        say(remark if is_general or query in remark else f"{query}: {remark}")
+                    said.add(remark)
+                yield query, hits, error
+
+    if as_json:
+        print_json(
+            [
+                {"query": query, "hits": list(map(asdict, hits)), "error": error}
+                for query, hits, error in answers()
+            ]
+        )
+    elif as_csv:
+        rows = ([query, *row] for query, hits, _ in answers() for row in hit_rows(hits))
+        print_csv(["query", *HIT_COLUMNS], rows)
+    else:
+        shown = []
+        for query, hits, error in answers():
+            if not error:
+                print(f"\n{printable(query)}:" if shown else f"{printable(query)}:")
+                print_hits(hits, explains_unit=False)
+                shown.append(hits)
+        explain_unit(hit for hits in shown for hit in hits)
+    if errors:
+        raise Exit(1)
 
 
-def _serve(index: "Index", host: str, port: int, token: str | None, browser: bool) -> None:
-    import threading
-    import webbrowser
-
-    from shapeseek.web.app import serve
-
-    def ready(link: str) -> None:
-        print(f"Serving at {link} (Ctrl-C stops)", flush=True)
-        if browser:  # a text browser would not return
-            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-
-    # Uvicorn passes the signal on when it has stopped. Dying of it would leave unpacked archives behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    serve(index, host, port, token, ready)
+def _remarks(hits: "Hits", partial: bool) -> Iterator[str]:
+    yield from hits.notes
+    if partial and (not hits or hits[0].weak):
+        yield "No model holds this piece at its true size. A file that names no unit is read as millimetres."
+    elif hits and hits[0].weak:
+        yield "Nothing is a good match; these are only the nearest."
+    for hit in hits:
+        if hit.unverified:
+            yield f"Not verified: {hit.title}: {hit.unverified}"
 
 
-def demo(preset: Preset = None, browser: OpenBrowser = False, folder: IndexFolder = None) -> None:
-    """Generate a few shapes, index them and show a search."""
-    import platformdirs
-
-    from shapeseek.demo import generate
-    from shapeseek.index import Index
-
-    # The demo has its own index, so that its shapes never turn up among the user's.
-    home = platformdirs.user_data_path("shapeseek") / "demo"
-    if folder is None and is_on_network(home):
-        home = Path(tempfile.mkdtemp(prefix="shapeseek-demo-"))
-    with Index(folder or home / f"index-{preset or 'default'}", preset=preset) as index:
-        shapes = (index.folder if folder else home) / "shapes"
-        query = generate(shapes)[0]
-        say(f"Indexing generated shapes in {shapes}")
-        with progress_bar("Indexing") as progress:
-            say(summary(index.add(shapes, collection="demo", progress=progress), len(index)))
-        print(f"Most like {query.name}:")
-        _print_hits(index.search(query, k=8, collection="demo"))
-        print(f"\nTry your own: shapeseek search MODEL --index '{printable(index.folder)}'")
-        if browser:
-            _serve(index, "127.0.0.1", 0, None, True)
-        else:
-            print("Or look at it in a browser: shapeseek demo --open")
+@with_filters
+def list_items(
+    as_csv: Csv = False, as_json: Json = False, index_folder: IndexFolder = None, **filters: Any
+) -> None:
+    """List the items, in order of path."""
+    _require_one_form(as_csv, as_json)
+    with existing_index(index_folder) as index:
+        items = index.items(**filters)
+    if as_json:
+        print_json([vars(item) for item in items])
+    elif as_csv:
+        print_csv(ITEM_COLUMNS, map(item_row, items))
+    else:
+        print_items(items)
 
 
-def _print_hits(hits: "list[Hit]") -> None:
-    if not hits:
-        say("No items to show.")
-        return
-    columns: dict[str, list[Any]] = {
-        "#": list(range(1, len(hits) + 1)),
-        "score": [hit.score for hit in hits],
-        "id": [hit.id for hit in hits],
-        "size": [hit.size_text for hit in hits],
-        "relation": [hit.verdict for hit in hits],
-        "path": [hit.title if hit.path else "" for hit in hits],
-    }
-    if not any(columns["relation"]):
-        del columns["relation"]
-    print_table(list(columns), list(zip(*columns.values(), strict=True)))
+def _require_one_form(as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise BadParameter("choose one of --csv and --json")

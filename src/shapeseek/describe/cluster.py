@@ -2,18 +2,19 @@
 
 import os
 import threading
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from shapeseek.describe.channels import Wanted
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.loading import Fingerprint
+from shapeseek.describe.shelf import Slot
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import JobFault, UsageError
 from shapeseek.extras import require
 from shapeseek.sources.location import Location
-from shapeseek.store.records import Description
+from shapeseek.store.records import Description, Looks
 
 _MOST_UNDER_WAY = 1024
 _on_this_worker: dict[tuple[Recipe, Path, str], Describer] = {}
@@ -22,6 +23,8 @@ _starting = threading.Lock()
 
 class ClusterDescriber(Describer):
     """Workers must see the sources at the same paths, and have this version of shapeseek."""
+
+    is_local = False
 
     def __init__(self, recipe: Recipe, own_file: Path, device: str, scheduler: str) -> None:
         require("distributed", "cluster", "Indexing on a cluster")
@@ -43,8 +46,11 @@ class ClusterDescriber(Describer):
     def fingerprint(self, location: Location) -> Fingerprint:
         return self._remotely("fingerprint", location)  # type: ignore[no-any-return]
 
-    def describe(self, location: Location, wanted: Wanted) -> list[Description]:
-        return self._remotely("describe", location, wanted)  # type: ignore[no-any-return]
+    def measure(self, location: Location, slot: Slot | None = None) -> list[Description]:
+        return self._remotely("measure", location)  # type: ignore[no-any-return]
+
+    def look(self, location: Location, parts: Collection[int]) -> dict[int, Looks]:
+        return self._remotely("look", location, parts)  # type: ignore[no-any-return]
 
     def close(self) -> None:
         self._client.close()

@@ -5,6 +5,7 @@ presets split their views between both: a wrong guess then costs little, and so 
 """
 
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -22,27 +23,47 @@ from shapeseek.render.cameras import at_angles
 from shapeseek.render.cloud import as_surface
 from shapeseek.render.pose import follows_habit, likely_poses, named_pose
 from shapeseek.render.views import Stage
-from shapeseek.store.records import Description
+from shapeseek.store.records import Description, Looks
 
 # Both in log odds behind the leader.
 _WORTH_A_LOOK = 3.5
 _TOO_CLOSE_TO_CALL = 2.0
+_FIRST_CAMERAS, _FIRST_SIZE, _ENOUGH_TO_SEE = "quad", 224, 0.01
 _SPLIT_ARRAYS = {"quad", "tiers"}
 
 
-def describe_shape(
-    shape: Shape, recipe: Recipe, encode: Encode, up: str = "auto", unit_mm: float | None = None
-) -> Description:
-    frame = Frame.of(shape if recipe.colour else replace(shape, paint=None))
-    surface = visible_surface(frame)
-    vectors, cover, pose = view(surface, recipe, up, encode)
+class Posed(NamedTuple):
+    """All that is needed to encode a shape."""
+
+    surface: Shape
+    poses: Array
+    odds: Array
+
+    @classmethod
+    def of(cls, frame: Frame, up: str) -> Self:
+        surface = visible_surface(frame)
+        return cls(surface, *candidate_poses(surface, up))
+
+
+def framed(shape: Shape, recipe: Recipe) -> Frame:
+    return Frame.of(shape if recipe.colour else replace(shape, paint=None))
+
+
+def first_sight(frame: Frame, posed: Posed, unit_mm: float | None) -> Description:
+    """What a listing shows of a shape, in the pose that geometry alone finds likeliest."""
+    stage, cameras = Stage(posed.surface), camera_array(_FIRST_CAMERAS) @ posed.poses[0]
+    images = stage.images(cameras[:1], _FIRST_SIZE)
+    if _coverage(images)[0] < _ENOUGH_TO_SEE:
+        images = np.vstack([images, stage.images(cameras[1:], _FIRST_SIZE)])
+    if not _coverage(images).any():
+        raise ReadError("nothing is visible: the surface is too thin or too scattered to draw")
     facts = {
         "size_mm": [float(f"{side:.7g}") for side in frame.extents * (unit_mm or 1)],
         "unit": "declared" if unit_mm else "assumed",
-        "pose": pose.round(6).ravel().tolist(),
-        "notes": surface.notes,
+        "pose": _as_fact(posed.poses[0]),
+        "notes": posed.surface.notes,
     }
-    return Description(vectors, signature(frame.shape), jpeg(cover), facts)
+    return Description(np.empty(0), signature(frame.shape), _cover(images), facts)
 
 
 def draw(shape: Shape, up: str, cameras: str, size: int) -> Array:
@@ -65,10 +86,9 @@ def candidate_poses(surface: Shape, up: str) -> tuple[Array, Array]:
     return likely_poses(surface) if up == "auto" else (named_pose(up)[None], np.zeros(1))
 
 
-def view(surface: Shape, recipe: Recipe, up: str, encode: Encode) -> tuple[Array, Array, Array]:
-    """The view vectors, a picture for the thumbnail, and the rotation that stands the shape up."""
-    stage, cameras = Stage(surface), camera_array(recipe.cameras)
-    poses, odds = candidate_poses(surface, up)
+def looks_of(posed: Posed, recipe: Recipe, encode: Encode) -> Looks:
+    stage, cameras = Stage(posed.surface), camera_array(recipe.cameras)
+    poses, odds = posed.poses, posed.odds
     contenders = min(
         np.sum(odds > odds[0] - _WORTH_A_LOOK), recipe.poses if follows_habit(poses) else len(poses)
     )
@@ -89,9 +109,21 @@ def view(surface: Shape, recipe: Recipe, up: str, encode: Encode) -> tuple[Array
     images = stage.images(wanted, recipe.size)
     vectors = np.vstack([*seen_vectors, encode(images)])
     images = np.vstack([*seen_images, images])
-    coverage = (images[..., 0] < 255).mean(axis=(1, 2))
-    if not coverage.any():
-        raise ReadError("nothing is visible: the surface is too thin or too scattered to draw")
-    # The first view is the customary three-quarter one; it yields only if it shows little.
-    cover = images[np.argmax(coverage >= coverage.max() / 2)]
-    return vectors[coverage > 0] if len(vectors) == len(images) else vectors, cover, poses[0]
+    shows_it = _coverage(images) > 0
+    if len(vectors) == len(images) and shows_it.any():
+        vectors = vectors[shows_it]
+    return Looks(vectors, _cover(images), {"pose": _as_fact(poses[0])})
+
+
+def _coverage(images: Array) -> Array:
+    return np.asarray((images[..., 0] < 255).mean(axis=(1, 2)))
+
+
+def _cover(images: Array) -> bytes:
+    """The first view is the customary three-quarter one; it yields only if it shows little."""
+    coverage = _coverage(images)
+    return jpeg(images[np.argmax(coverage >= coverage.max() / 2)])
+
+
+def _as_fact(pose: Array) -> list[float]:
+    return list(pose.round(6).ravel().tolist())

@@ -87,14 +87,6 @@ def picture(first: Subject, second: Subject, found: Comparison, names: tuple[str
     return picture_of_changes(_loaded(first)[0], _loaded(second)[0], found, names)
 
 
-def portrait(subject: Subject) -> bytes:
-    """A thumbnail, for a query that was not drawn for an encoder."""
-    from shapeseek.describe.looks import draw
-    from shapeseek.formats.picture import jpeg
-
-    return jpeg(draw(_loaded(subject)[0].bulk, "auto", "quad", 224)[0])
-
-
 def place(piece: Subject, models: list[SmallMesh]) -> list[tuple[float, Array]]:
     """For each model, quickly: how well the piece fits, and its pose."""
     from shapeseek.geometry.measuring import unpacked

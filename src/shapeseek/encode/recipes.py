@@ -95,7 +95,7 @@ def _unknown_values(values: dict[str, Any]) -> list[str]:
     ]
 
 
-def choose_recipe(recorded: Recipe | None, preset: str | Recipe | None, **changes: Any) -> Recipe:
+def wished_recipe(recorded: Recipe | None, preset: str | Recipe | None, **changes: Any) -> Recipe:
     """The recipe that a request means. What it leaves as None comes from the index, or the default."""
     if isinstance(preset, str) and preset not in PRESETS:
         raise UsageError(f"Unknown preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
@@ -103,9 +103,9 @@ def choose_recipe(recorded: Recipe | None, preset: str | Recipe | None, **change
     if recorded:
         base = replace(base, colour=recorded.colour)
     wanted = replace(base, **{name: value for name, value in changes.items() if value is not None})
-    if recorded and wanted != recorded:
+    if recorded and wanted.colour != recorded.colour:  # it also decides which files and parts are equal
         raise UsageError(
-            f"This index was made with the recipe '{recorded.name}', not '{wanted.name}', and vectors"
-            " of different recipes cannot be compared. Leave the option out, or use another --index."
+            f"This index was made with the recipe '{recorded.name}', not '{wanted.name}'. Whether colour"
+            " counts cannot be changed: leave the option out, or use another --index."
         )
     return wanted

@@ -41,6 +41,22 @@ def size_and_hand(shape: Shape, radius: float) -> tuple[float, float]:
     return float(np.log(radius * spread**0.5)), float(np.cbrt(hand) if abs(hand) > 1e-11 else 0)
 
 
+def handedness(shape: Shape) -> Array:
+    """Three numbers that mirroring negates, and no turn, move or scale changes. Zero if it has no hand.
+
+    One alone would vanish for a part that a half turn maps onto itself.
+    """
+    _, _, second, third, fourth = moments(shape)
+    spread = np.trace(second)
+    second, third, fourth = second / spread, third / spread**1.5, fourth / spread**2
+    lean, wide = np.trace(third), np.einsum("ijk,jk", third, second)
+    hands = []
+    for matrix, vector in (fourth, lean), (fourth, wide), (third @ lean, wide):
+        twist = second @ matrix - matrix @ second
+        hands.append(twist[[1, 2, 0], [2, 0, 1]] @ vector)
+    return np.where(np.abs(hands) > 1e-7, hands, 0)
+
+
 def signature(shape: Shape) -> Array:
     """(12,) float32: nine invariants of the geometry, then the mean colour if there is paint."""
     masses, _, second, third, fourth = moments(shape)

@@ -1,9 +1,13 @@
 """What differs between the scans of some sources and what the index knows of them."""
 
+import contextlib
 import os
+import zlib
 from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
 
-from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, SHAPE_SUFFIXES, readable_suffixes, suffix_of
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_of
 from shapeseek.ingest.report import Report
 from shapeseek.paths import upwards
 from shapeseek.sources import Found, Scan
@@ -11,8 +15,14 @@ from shapeseek.sources.disk import Disk, is_mounted
 from shapeseek.stamps import joint_stamp, stamp_at
 from shapeseek.store.files import FileState, KnownFile
 
-Survey = tuple[Scan, list[KnownFile]]
-"""A scan, and the known files that it should have met."""
+# Raise this when archives are listed otherwise.
+_LISTING_RULES = 2
+
+
+class Survey(NamedTuple):
+    scan: Scan
+    known: list[KnownFile]
+    """The files that the scan should have met."""
 
 
 @dataclass
@@ -25,18 +35,29 @@ class Changes:
     new_origins: list[Found] = field(default_factory=list)
     """Unchanged files whose origin was not known, or which their drive now numbers otherwise."""
     deleted: list[KnownFile] = field(default_factory=list)
+    unwanted: list[KnownFile] = field(default_factory=list)
+    """Files that their source now passes over."""
     out_of_reach: set[str] = field(default_factory=set)
     """Files and folders that the scans could not look at."""
 
 
 def state_of(found: Found, up: str, companions: dict[str, str]) -> FileState:
-    readers = str(len(readable_suffixes())) if suffix_of(found.path) in ARCHIVE_SUFFIXES else ""
+    readers = _listed_by(found.ignore) if suffix_of(found.path) in ARCHIVE_SUFFIXES else ""
     return FileState(found.stamp, up, readers, joint_stamp(companions) if companions else "")
+
+
+def _listed_by(ignore: tuple[str, ...]) -> str:
+    return f"{_LISTING_RULES}-{len(readable_suffixes())}-{_checksum(ignore)}"
+
+
+@cache
+def _checksum(patterns: tuple[str, ...]) -> int:
+    return zlib.crc32(ascii(sorted(patterns)).encode())
 
 
 def find_changes(surveys: list[Survey], disk: Disk, up: str, again: set[str], report: Report) -> Changes:
     """``again`` holds paths to read even if they are unchanged. It counts what needs no work."""
-    changes = Changes({found.path: found for survey in surveys for found in _wanted(*survey, disk)})
+    changes = Changes({found.path: found for scan, _ in surveys for found in scan.found})
     known = {file.path: file for _, files in surveys for file in files}
     origins = {file.origin for file in known.values()}
     for path, found in changes.found.items():
@@ -46,7 +67,7 @@ def find_changes(surveys: list[Survey], disk: Disk, up: str, again: set[str], re
         was_elsewhere = is_new_here and found.origin in origins
         if file and not was_elsewhere and path not in again and _is_unchanged(file, found, up):
             report.unchanged += file.models
-            report.unsupported.update(file.unsupported)
+            report.count_left_out(file.left_out)
             if is_new_here and file.origin is not None:
                 changes.new_origins.append(found)
         else:
@@ -54,24 +75,15 @@ def find_changes(surveys: list[Survey], disk: Disk, up: str, again: set[str], re
             if is_new_here:
                 changes.arrivals.add(found.origin)
     for scan, files in surveys:
-        report.unsupported += scan.unsupported
+        report.count_left_out(scan.left_out)
         report.unreachable |= scan.unreachable
         changes.out_of_reach.update(scan.unreachable)
-        changes.deleted += _deleted(
-            scan, [file for file in files if file.path not in changes.found], disk, report
-        )
+        missing: list[KnownFile] = []
+        for file in files:
+            if file.path not in changes.found:
+                (changes.unwanted if scan.rules.keeps_out(file.path) else missing).append(file)
+        changes.deleted += _deleted(scan, missing, disk, report)
     return changes
-
-
-def _wanted(scan: Scan, files: list[KnownFile], disk: Disk) -> list[Found]:
-    """A library's previews do not become photo sets because its models are out of reach."""
-    if not scan.met_only_pictures:
-        return scan.found
-    models = (file for file in files if suffix_of(file.path) in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES)
-    if all(os.path.exists(file.path) or disk.is_gone(file.path, file.root, file.mount) for file in models):
-        return scan.found
-    known = {file.path for file in files}
-    return [found for found in scan.found if found.path in known]
 
 
 def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
@@ -80,8 +92,9 @@ def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
 
 def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -> list[KnownFile]:
     """Those of the missing files whose absence cannot be a drive's."""
-    if missing and not scan.found and not any(os.path.exists(file.path) for file in missing):
-        report.unreachable.setdefault(scan.source, "it holds no models now; its drive may not be mounted")
+    if missing and _seems_empty(scan) and not any(os.path.exists(file.path) for file in missing):
+        cause = "it holds no models now; its drive may not be mounted"
+        report.unreachable.setdefault(scan.rules.source, cause)
         return []
     deleted = []
     for file in missing:
@@ -92,3 +105,11 @@ def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -
         elif not is_mounted(file.mount):
             report.unreachable[file.mount] = "the drive is not mounted"
     return deleted
+
+
+def _seems_empty(scan: Scan) -> bool:
+    if scan.is_whole:
+        return not scan.found
+    with contextlib.suppress(OSError), os.scandir(scan.rules.source) as listing:
+        return not any(listing)
+    return True

@@ -48,7 +48,8 @@ class Ids:
         ids |= {part: old for part in lacking if (old := self._revived(place, digest, part, wanted))}
         taken = set(ids.values())
         ids |= {part: self._new_id(place, part, taken) for part in lacking if part not in ids}
-        self._writer.put_items(self._collection, place, kind, digest, ids)
+        if not self._writer.put_items(self._collection, place, kind, digest, ids):
+            return
         self._merged.update(ids.values() if wanted else ())
         change = "moved" if change == "added" and ids.get(0) in self._on_their_way else change
         setattr(self._report, change, getattr(self._report, change) + 1)

@@ -8,11 +8,13 @@ from shapeseek.ingest.departures import Departures
 from shapeseek.ingest.ids import Ids
 from shapeseek.ingest.report import Report
 from shapeseek.sources.disk import Disk
+from shapeseek.sources.passing_over import Rules
 from shapeseek.stamps import changed_at
 from shapeseek.store.files import KnownFile
 from shapeseek.store.id_register import Place
 from shapeseek.store.incoming import Incoming, IncomingFile
 from shapeseek.store.reader import Reader
+from shapeseek.store.schema import WITHOUT_SOURCES_UNTIL
 from shapeseek.store.writer import Writer
 
 
@@ -28,6 +30,17 @@ def merge(into: Reader, other: Reader) -> None:
     for name in names:
         _FileMerge(into, other, name).run()
     writer.ids.remember(incoming.former_ids())
+    into.sources.take_from(other.sources)
+    until = (
+        other.database.written_at
+        if other.database.version < 3
+        else other.database.setting(WITHOUT_SOURCES_UNTIL)
+    )
+    if until:
+        into.database.set_setting(
+            WITHOUT_SOURCES_UNTIL,
+            str(max(int(until), int(into.database.setting(WITHOUT_SOURCES_UNTIL) or 0))),
+        )
     writer.prune()
 
 
@@ -73,7 +86,7 @@ class _FileMerge:
         writer, known = self._writer, file.known
         key = writer.files.open(self._collection, known.path, known.root, known.mount, known.state.up)
         for member, model in file.models.items():
-            if self._into.content_of(model.digest) is None or self._into.geometry.is_wanting(model.digest):
+            if self._lacks_any_of(model.digest):
                 contents = self._other.contents_with(model.digest).values()
                 writer.put_descriptions(model.digest, list(map(self._other.description, contents)))
             place = Place(key, known.path, known.root, member, model.origin)
@@ -82,9 +95,16 @@ class _FileMerge:
             writer.put_failure(key, member, cause)
         if known.state.is_complete:
             writer.keep_members(key, [*file.models, *file.failures])
-        writer.files.close(key, known.state, known.companions, known.unsupported)
+        writer.files.close(key, known.state, known.companions, known.left_out)
         if file.is_doubtful:
             writer.files.doubt(key)
+
+    def _lacks_any_of(self, digest: str) -> bool:
+        into = self._into
+        if into.content_of(digest) is None:
+            return True
+        is_older = self._other.database.version < 3  # it may have been read otherwise, and in fewer parts
+        return not is_older and (into.geometry.is_wanting(digest) or bool(into.looks.parts_lacking(digest)))
 
     def _has_later_version(self, known: KnownFile) -> bool:
         """A photo set's stamp holds no time. Ours is then the later if it is the one on disk."""
@@ -93,7 +113,9 @@ class _FileMerge:
             return False
         if changed_at(ours) != changed_at(theirs):
             return changed_at(ours) > changed_at(theirs)
-        return any(now.stamp == ours for now in self._disk.rescan(known.path, known.root).found)
+        return any(
+            now.stamp == ours for now in self._disk.rescan(known.path, Rules(known.path, known.root)).found
+        )
 
     def _has_followed(self, file: IncomingFile) -> bool:
         """Whether this index has followed a file to another place, and knows what became of all it held."""

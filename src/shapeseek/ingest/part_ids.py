@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from shapeseek.arrays import Array, unit
+from shapeseek.arrays import Array
+from shapeseek.geometry.channel import SmallMesh
 from shapeseek.store.records import Description
 
 # (distance of the signatures, log of the sizes' ratio). Meshing a CAD part anew moves both a little.
@@ -20,14 +22,15 @@ class Mark(NamedTuple):
     name: str
     moments: Array
     log_size: float
-    looks: Array
+    mesh: SmallMesh | None
 
     @classmethod
     def of(cls, part: Description) -> Self:
         if part.signature is None:  # it could not be drawn, so only its name can match
-            return cls(part.facts.get("part_name", ""), np.full(8, np.nan), np.nan, part.views[0])
+            return cls(part.facts.get("part_name", ""), np.full(8, np.nan), np.nan, None)
         size = float(np.log(max(part.facts["size_mm"])))
-        return cls(part.facts.get("part_name", ""), part.signature[:8], size, unit(part.views.mean(axis=0)))
+        mesh = part.geometry.mesh if part.geometry else None
+        return cls(part.facts.get("part_name", ""), part.signature[:8], size, mesh)
 
 
 def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark], long_gone: set[str]) -> dict[int, str]:
@@ -39,13 +42,14 @@ def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark], long_gone: set
     if not old or not new:
         return {}
     ids, parts = list(old), list(new)
-    names, moments, sizes, looks = map(np.array, zip(*old.values(), strict=True))
-    is_long_gone, pairs = np.isin(ids, list(long_gone)), []
+    names, moments, sizes = map(np.array, zip(*(mark[:3] for mark in old.values()), strict=True))
+    is_long_gone, pairs, hand_of = np.isin(ids, list(long_gone)), [], cache(_hand_of)
     for part, mark in new.items():
         shape_gaps, size_gaps = np.linalg.norm(moments - mark.moments, axis=1), np.abs(sizes - mark.log_size)
         close = np.flatnonzero((shape_gaps < _SAME_SHAPE[0]) & (size_gaps < _SAME_SHAPE[1]))
-        # Mirror twins share a signature and a size, but not their looks.
-        costs = shape_gaps[close] + size_gaps[close] + 1 - looks[close] @ mark.looks
+        costs = shape_gaps[close] + size_gaps[close]
+        # Mirror twins share a signature and a size.
+        costs += [0.1 * (hand_of(old[ids[each]].mesh) @ hand_of(mark.mesh) < 0) for each in close]
         costs += 1e-4 * (names[close] != mark.name) + 1e-5 * is_long_gone[close]
         pairs += [(costs[best], part, ids[close[best]]) for best in np.argsort(costs)[:8]]
     kept: dict[int, str] = {}
@@ -69,6 +73,14 @@ def match_parts(old: Mapping[str, Mark], new: Mapping[int, Mark], long_gone: set
     if len(left) == len(free) == 1 and _resemble(old[item_id := free.pop()], new[left[0]]):
         kept[left[0]] = item_id
     return kept
+
+
+def _hand_of(mesh: SmallMesh | None) -> Array:
+    """Zero where it is not known."""
+    from shapeseek.geometry.measuring import unpacked
+    from shapeseek.geometry.signature import handedness
+
+    return handedness(unpacked(mesh).shape) if mesh else np.zeros(3)
 
 
 def _resemble(old: Mark, new: Mark) -> bool:

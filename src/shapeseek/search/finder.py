@@ -4,39 +4,34 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from shapeseek.describe import relating
 from shapeseek.describe.describer import Describer
 from shapeseek.errors import JobFault, ReadError, UsageError
-from shapeseek.geometry.comparison import COPIES, DIFFERENT, Comparison
+from shapeseek.geometry.comparison import COPIES
 from shapeseek.paths import is_one_file
 from shapeseek.rank.base import within
 from shapeseek.relations.judge import Judge
 from shapeseek.relations.presence import Presence
-from shapeseek.search.hits import Hit, Hits
+from shapeseek.search.by_geometry import rank_by_geometry
+from shapeseek.search.by_words import ByWords
+from shapeseek.search.distinctions import distinctions
+from shapeseek.search.found import Found
+from shapeseek.search.hits import ABOUT_THE_QUERY, Hit, Hits
+from shapeseek.search.names import is_a_file_name
 from shapeseek.search.pieces import Holders, holds
-from shapeseek.search.query import Query
+from shapeseek.search.query import NO_LOOKS_YET, Query
+from shapeseek.search.readiness import readiness, unmeasured_note
 from shapeseek.search.relatives import BY_LOOKS, Relatives, Verdict
-from shapeseek.search.searcher import Searcher
+from shapeseek.search.searcher import Ranking, Searcher
 from shapeseek.sizes import size_in
 from shapeseek.sources.location import Location
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
-
-
-class _Found(NamedTuple):
-    content: int
-    score: float
-    comparison: Comparison | None = None
-    unverified: str | None = None
-
-    @property
-    def is_related(self) -> bool:
-        return bool(self.unverified or (self.comparison and self.comparison.relation != DIFFERENT))
 
 
 class HitFinder:
@@ -53,7 +48,7 @@ class HitFinder:
             size, rest = size_in(query)
             query, text = (None, query) if size and not rest else (query, text)
         size, rest = size_in(text or "")
-        if size is None or where.size is not None:
+        if size is None or where.size is not None or is_a_file_name(text or ""):
             return query, text, where
         sized = replace(where, size=size)
         if rest and not self._reader.closest_in_size(sized, 1):
@@ -63,68 +58,117 @@ class HitFinder:
     def hits(self, query: Query, k: int, where: Filter, method: str, partial: bool) -> Hits:
         unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
         presence, count = Presence(self._reader, self._describer), k + len(unwanted)
+        unencoded = self._reader.looks.count_lacking()
         if partial:
             found, weak = self._holders(query, count + 1, where, presence), True
+        elif query.is_only_text:
+            found, weak = self._by_words(query, count, where, method)
         elif not query.is_empty:
-            found, weak = self._alike(query, count, where, method, presence)
+            found, weak = self._alike(query, count, where, method, presence, unencoded)
         elif where.size or where.holes:
             misfits = self._reader.closest_in_size(where, count)
-            found, weak = [_Found(content, 1 - misfit) for content, misfit in misfits.items()], False
+            found, weak = [Found(content, 1 - misfit) for content, misfit in misfits.items()], False
         else:
             raise UsageError("Give a model, a picture, an id, some words or a size to search for.")
 
         items = defaultdict(list)
-        for content, item in self._reader.items(where, [each.content for each in found]):
+        for content, item in self._reader.items(where, [each.content for each in found if not each.item]):
             if item.id not in unwanted and not (partial and _is_the_query(item, query)):
                 items[content].append(item)
-        shown = [
-            (each, item)
-            for each in found
-            for item in sorted(items[each.content], key=lambda item: item.location != query.path)
-        ][:k]
+        by_id: dict[str, tuple[Found, Item]] = {}
+        for each in found:
+            own = [each.item] if each.item else items[each.content]
+            for item in sorted(own, key=lambda item: item.location != query.path):
+                by_id.setdefault(item.id, (each, item))
+        shown = list(by_id.values())[:k]
         weak &= not any(each.is_related for each, _ in shown)
+        hits = [self._hit(query, each, item, weak, presence) for each, item in shown]
+        unmeasured = self._reader.geometry.unmeasured() if partial or where.holes else 0
+        notes = [f"{ABOUT_THE_QUERY}{note}." for note in query.notes]
+        if unencoded and not partial and not query.is_empty:
+            notes.append(readiness(unencoded, self._reader.count()))
+        if unmeasured:
+            notes.append(unmeasured_note(unmeasured))
+        if not hits and (note := self._reader.folder_note(where)):
+            notes.append(note)
         return Hits(
-            (self._hit(query, each, item, weak, presence) for each, item in shown),
+            (
+                replace(hit, distinction=text) if text else hit
+                for hit, text in zip(hits, distinctions(hits), strict=True)
+            ),
             self._reader.thumbnail_of,
-            lambda: self._picture_of(query),
-            self._reader.geometry.unmeasured() if partial or where.holes else 0,
+            query.thumbnail,
+            unmeasured,
+            unencoded,
+            notes,
         )
 
-    def _picture_of(self, query: Query) -> bytes | None:
-        if query.thumbnail or query.exact is None:
-            return query.thumbnail
-        return self._judge.call(relating.portrait, query.exact)
+    def _by_words(self, query: Query, k: int, where: Filter, method: str) -> tuple[list[Found], bool]:
+        by_words = ByWords(self._reader, self._searcher.rankers, query, where, k)
+        if query.words is None:
+            return by_words.by_names()
+        fitted = self._searcher.rankers.get(method)
+        ranking = self._searcher.rank(
+            query, fitted, self._searcher.allowed(fitted, where), k, for_search=True
+        )
+        return by_words.with_looks(ranking, self._describer().knows_words(query.text))
 
-    def _alike(
-        self, query: Query, k: int, where: Filter, method: str, presence: Presence
-    ) -> tuple[list[_Found], bool]:
+    def _ranking(
+        self, query: Query, k: int, where: Filter, method: str, unencoded: int
+    ) -> tuple[Ranking, bool, Callable[[list[int]], list[int]]]:
+        """With whether copies go before it, and what keeps those of some contents that may be hits.
+
+        While most items lack their looks, a model is better served by geometry, which all have.
+        """
+        reader, has_shape = self._reader, query.signature is not None and not query.is_refined
+
+        def passing(contents: list[int]) -> list[int]:
+            passed = set(reader.passing("content", contents, where).tolist()) if contents else set()
+            return [each for each in dict.fromkeys(contents) if each in passed]
+
+        if has_shape and (not len(query.views) or (unencoded and unencoded > reader.count() / 2)):
+            return rank_by_geometry(reader, query, where, k), True, passing
+        if not reader.has_looks() or not (len(query.views) or query.liked or query.words is not None):
+            raise UsageError(NO_LOOKS_YET)
         fitted = self._searcher.rankers.get(self._searcher.route(query, method, where.collection))
         among = self._searcher.allowed(fitted, where)
-        ranking = self._searcher.rank(query, fitted, among, max(k, BY_LOOKS), for_search=True)
-        by_looks = dict(zip(ranking.contents.tolist(), ranking.scores.tolist(), strict=True))
-        if query.is_refined or not by_looks:
-            return [_Found(*each) for each in by_looks.items()][:k], ranking.weak
+        ranking = self._searcher.rank(query, fitted, among, k, for_search=True)
+        if has_shape and unencoded and len(ranking.contents) < k:
+            ranking = ranking.followed_by(rank_by_geometry(reader, query, where, k))
 
         def allowed(contents: list[int]) -> list[int]:
-            positions = fitted.positions(list(dict.fromkeys(contents)))
-            return list(fitted.contents[within(positions, among)].tolist())
+            """The ranker does not know what has no looks yet."""
+            positions = fitted.positions(contents)
+            kept = set(fitted.contents[within(positions, among)].tolist())
+            kept.update(passing([each for each, at in zip(contents, positions, strict=True) if at < 0]))
+            return [each for each in dict.fromkeys(contents) if each in kept]
+
+        return ranking, fitted.ranker.copies_first, allowed
+
+    def _alike(
+        self, query: Query, k: int, where: Filter, method: str, presence: Presence, unencoded: int
+    ) -> tuple[list[Found], bool]:
+        ranking, copies_first, allowed = self._ranking(query, max(k, BY_LOOKS), where, method, unencoded)
+        by_looks = dict(zip(ranking.contents.tolist(), ranking.scores.tolist(), strict=True))
+        if query.is_refined or not by_looks:
+            return [Found(*each) for each in by_looks.items()][:k], ranking.weak
 
         verdicts = Relatives(self._reader, self._judge, presence, query, allowed).find(list(by_looks), k)
         known = {each.content: each for each in verdicts}
-        if not fitted.ranker.copies_first:
+        if not copies_first:
             verdicts = [known.get(content, Verdict(content)) for content in by_looks]
             return [
-                _Found(each.content, by_looks[each.content], each.comparison, each.unverified)
+                Found(each.content, by_looks[each.content], each.comparison, each.unverified)
                 for each in verdicts
             ][:k], ranking.weak
 
-        risen = [_Found(each.content, each.closeness, each.comparison, each.unverified) for each in verdicts]
+        risen = [Found(each.content, each.closeness, each.comparison, each.unverified) for each in verdicts]
         if query.geometry and not query.geometry.triangles:
             fits = self._fits(
                 query, k, lambda contents: [each for each in allowed(contents) if each not in known], False
             )
             risen += [
-                _Found(content, 0.4 * max(fit.score, 0), fit.comparison)
+                Found(content, 0.4 * max(fit.score, 0), fit.comparison)
                 for content, fit in fits.items()
                 if holds(fit)
             ]
@@ -134,9 +178,9 @@ class HitFinder:
         scores = np.maximum(own, [floor + each.score * (ranking.best - floor) for each in risen])
         scores = np.maximum.accumulate(scores[::-1])[::-1]
         risen = [each._replace(score=score) for each, score in zip(risen, scores.tolist(), strict=True)]
-        return [*risen, *(_Found(*each) for each in by_looks.items())][:k], ranking.weak
+        return [*risen, *(Found(*each) for each in by_looks.items())][:k], ranking.weak
 
-    def _holders(self, query: Query, k: int, where: Filter, presence: Presence) -> list[_Found]:
+    def _holders(self, query: Query, k: int, where: Filter, presence: Presence) -> list[Found]:
         if query.geometry is None and query.signature is not None:
             raise UsageError("This item has no geometry yet. Index its source again, or search by its file.")
         if query.geometry is None:
@@ -153,7 +197,7 @@ class HitFinder:
         for content, fit in fits.items():
             verdict = exact.get(content, Verdict(content, fit.comparison))
             score = (1 + fit.score) / 2 if holds(fit) else max(fit.score, 0) / 2
-            found.append(_Found(content, score, verdict.comparison, verdict.unverified))
+            found.append(Found(content, score, verdict.comparison, verdict.unverified))
         return found
 
     def _fits(
@@ -163,7 +207,7 @@ class HitFinder:
         piece = query.exact or query.geometry.mesh
         return Holders(self._reader, self._judge).find(piece, query.geometry, k, allowed, clouds)
 
-    def _hit(self, query: Query, found: _Found, item: Item, weak: bool, presence: Presence) -> Hit:
+    def _hit(self, query: Query, found: Found, item: Item, weak: bool, presence: Presence) -> Hit:
         """A relation is of the indexed bytes. It holds for an item only while its file has them."""
         comparison, unverified = found.comparison, found.unverified
         if not item.path:

@@ -3,7 +3,7 @@
 import base64
 import html
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Self
@@ -14,6 +14,7 @@ from shapeseek.store.records import Item
 if TYPE_CHECKING:
     from PIL import Image
 
+ABOUT_THE_QUERY = "The query's file: "
 _CELL, _CAPTION, _GAP, _COLUMNS = 224, 62, 16, 5
 _MOST_SHOWN = 200
 
@@ -40,6 +41,8 @@ class Hit(Item):
     """Why it has no relation although it may be the query: a file has changed or cannot be read."""
     verdict: str = ""
     """All of that, in words."""
+    distinction: str = ""
+    """What tells it from the other hits of its name, if there are any."""
 
     @classmethod
     def of(
@@ -69,13 +72,19 @@ class Hits(list[Hit]):
         self,
         hits: Iterable[Hit],
         thumbnail: Callable[[str], bytes | None],
-        query_picture: Callable[[], bytes | None] = lambda: None,
+        query_picture: bytes | None = None,
         unmeasured: int = 0,
+        unencoded: int = 0,
+        notes: Sequence[str] = (),
     ) -> None:
         super().__init__(hits)
         self._thumbnail, self._query_picture = thumbnail, query_picture
         self.unmeasured = unmeasured
         """For a search by holes or for a piece: how many items it left out, as they lack geometry."""
+        self.unencoded = unencoded
+        """How many items of the index have no looks yet."""
+        self.notes = list(notes)
+        """What a person should know of this search, such as that the query's file is cut short."""
 
     def __reduce__(self) -> tuple[type[list[Hit]], tuple[list[Hit]]]:
         return list, (list(self),)  # the link to the index cannot be copied
@@ -111,11 +120,11 @@ class Hits(list[Hit]):
                 self._thumbnail(hit.id),
                 hit.name.encode(errors="replace").decode(),
                 f"{hit.score:.3f}   {hit.size_text}",
-                hit.verdict,
+                "; ".join(filter(None, (hit.verdict, hit.distinction))).encode(errors="replace").decode(),
             )
             for hit in self[:_MOST_SHOWN]
         ]
-        return [(picture, "Query", "", ""), *cards] if (picture := self._query_picture()) else cards
+        return [(self._query_picture, "Query", "", ""), *cards] if self._query_picture else cards
 
     def _repr_html_(self) -> str:
         figures = (

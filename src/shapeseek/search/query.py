@@ -1,7 +1,8 @@
 """Whatever a user searches with, as vectors."""
 
+import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -9,15 +10,17 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.describe.channels import describe_both
-from shapeseek.describe.describer import Describer
 from shapeseek.describe.loading import shape_of_mesh
 from shapeseek.describe.locator import Locator
 from shapeseek.describe.relating import Held, hold
+from shapeseek.describe.setup import Setup
 from shapeseek.encode.probes import probe
+from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats.kinds import COARSE
 from shapeseek.formats.sketch import framed_sketch, is_sketch
 from shapeseek.geometry.channel import Geometry
+from shapeseek.search.names import NameIndex, NameMatches, is_a_file_name
 from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Description, Item
@@ -25,6 +28,10 @@ from shapeseek.store.records import Description, Item
 Kind = Literal["shape", "photo", "sketch"]
 
 MAX_TEXT = 1000
+NO_LOOKS_YET = (
+    "This search needs looks, which are not there yet. Let `shapeseek index` go on; until then, search by a"
+    " model, a name or a size."
+)
 # More photos than this show an object from all round, and are searched as an indexed photo set is.
 _FEW_PHOTOS = 8
 
@@ -52,23 +59,37 @@ class Query:
     pose: tuple[float, ...] = ()
     text: str = ""
     words: Array | None = None
+    """The text's vector, if the index can tell what looks like it."""
+    names: NameMatches | None = None
     liked: tuple["Query", ...] = ()
     disliked: tuple["Query", ...] = ()
+    notes: tuple[str, ...] = ()
+    """What its reader had to repair or leave out."""
+    recipe: Recipe | None = None
+    """For one that is prepared, what its vectors were made by."""
+
+    @property
+    def has_example(self) -> bool:
+        return bool(len(self.views) or self.geometry or self.thumbnail or self.liked)
 
     @property
     def is_empty(self) -> bool:
-        return not (len(self.views) or self.geometry or self.words is not None or self.liked)
+        return not (self.has_example or self.text)
+
+    @property
+    def is_only_text(self) -> bool:
+        return bool(self.text) and not (self.has_example or self.disliked)
 
     @property
     def is_refined(self) -> bool:
-        return self.words is not None or bool(self.liked or self.disliked)
+        return bool(self.text or self.liked or self.disliked)
 
 
 class QueryReader:
     """Reads queries. It loads the encoder only for something that the index has not seen."""
 
-    def __init__(self, reader: Reader, describer: Callable[[], "Describer"]) -> None:
-        self._reader, self._describer = reader, describer
+    def __init__(self, reader: Reader, setup: Setup, names: NameIndex) -> None:
+        self._reader, self._setup, self._describer, self._names = reader, setup, setup.describer, names
 
     def read(self, query: Any, sketch: bool | None = None, looks: bool = True) -> Query:
         """``sketch`` says whether pictures are line drawings; None judges by their look. Without ``looks``
@@ -76,11 +97,12 @@ class QueryReader:
         if query is None:
             return Query()
         if isinstance(query, Query):
-            return query
+            return self._still_good(query)
+        looks = looks and not self._lacks_all_looks()
         if isinstance(query, str | int | np.integer) and (found := self._reader.find(str(query))):
-            return self.stored(*found)
+            return self._of_item(*found, looks)
         if isinstance(query, Item):
-            return self.stored(*self._reader.get(query.id))
+            return self._of_item(*self._reader.get(query.id), looks)
         if isinstance(query, str | os.PathLike):
             return self._from_path(os.fspath(query), sketch, looks)
         if hasattr(query, "vertices") or hasattr(query, "geometry"):
@@ -90,7 +112,7 @@ class QueryReader:
             if len(several) > 1 and any(each.kind == "shape" for each in several):
                 raise UsageError("Search by one model, or by pictures of one object.")
             first: Query = several[0]
-            return replace(first, views=np.vstack([each.views for each in several]))
+            return replace(first, views=np.vstack([self._still_good(each).views for each in several]))
         if len(several) and all(map(_is_picture, several)):
             return self._from_pictures(several, sketch)
         return self._from_vectors(query)
@@ -107,11 +129,18 @@ class QueryReader:
             raise UsageError(f"The text is longer than the limit of {MAX_TEXT:,} characters.")
         if not (text or like or unlike):
             return query
+        has_looks = self._reader.has_looks()
         liked, disliked = (
-            tuple(self.stored(*self._reader.get(each)) for each in ids) for ids in (like, unlike)
+            tuple(self._of_item(*self._reader.get(each), has_looks) for each in ids) for ids in (like, unlike)
         )
-        words = self._describer().encode_words(text) if text else None
-        return replace(query, text=text, words=words, liked=liked, disliked=disliked)
+        if not all(len(each.views) for each in liked + disliked):
+            raise UsageError("An item that has no looks yet cannot be marked as right or wrong.")
+        query = replace(query, text=text, names=self._names.matches(text) if text else None)
+        # A file's name describes no picture, unless nothing is called so.
+        is_a_name = query.names and is_a_file_name(text) and (query.names.qualities == 1).any()
+        if text and has_looks and self._setup.recipe().reads_words and not is_a_name:
+            query = replace(query, words=self._describer().encode_words(text))
+        return replace(query, liked=liked, disliked=disliked)
 
     def stored(self, content: int, item: Item | None = None, path: str | None = None) -> Query:
         reader = self._reader
@@ -123,15 +152,34 @@ class QueryReader:
 
     def held(self, query: Query) -> Query:
         """One that outlives its file."""
+        query = replace(query, recipe=self._setup.recipe() if len(query.views) else None)
         if not isinstance(query.exact, Location) or query.exact.pictures:
             return query
         return replace(query, exact=self._describer().workers.call(hold, query.exact))
+
+    def _still_good(self, query: Query) -> Query:
+        if query.recipe not in {None, self._setup.recipe()}:
+            raise UsageError("This query was prepared for another recipe than the index has. Give it again.")
+        return query
+
+    def _lacks_all_looks(self) -> bool:
+        """The encoder may then be downloading still, and there is nothing to compare its vectors with."""
+        return not self._reader.is_empty() and not self._reader.has_looks()
+
+    def _of_item(self, content: int, item: Item, looks: bool) -> Query:
+        """One whose turn to be encoded has not come yet is encoded now, if its file is there."""
+        query = self.stored(content, item)
+        if looks and not len(query.views):
+            with contextlib.suppress(ReadError):
+                location = Locator(self._reader).of_content(content, item)
+                return replace(query, views=self._describer().describe_query(location).views)
+        return query
 
     def _from_path(self, written: str, sketch: bool | None, looks: bool) -> Query:
         try:
             location = Locator(self._reader).named(written)
         except UsageError as error:
-            hint = " For words, use --text." * (os.sep not in written and "." not in written)
+            hint = " For a name or words, use --text." if os.sep not in written else ""
             raise UsageError(f"{error}{hint}") from None
         path, pictures = location.path, location.pictures
         if os.path.isdir(path) and not pictures:
@@ -141,7 +189,10 @@ class QueryReader:
             digest = describer.fingerprint(location).digest
             exact = Locator(self._reader).expecting(location, digest, describer.recipe.colour)
             if (content := self._reader.content_of(digest)) is not None:
-                known = replace(self.stored(content, path=path), exact=exact)
+                notes = tuple(self._reader.notes_of(digest))
+                known = replace(self.stored(content, path=path), exact=exact, notes=notes)
+                if looks and not len(known.views):
+                    known = replace(known, views=describer.describe_query(exact).views)
                 if known.geometry or pictures:
                     return known
                 return replace(known, geometry=describer.describe_query(exact, looks=False).geometry)
@@ -167,6 +218,8 @@ class QueryReader:
         from shapeseek.describe.photos import describe_pictures
         from shapeseek.formats.picture import picture_pixels, read_picture
 
+        if self._lacks_all_looks():
+            raise UsageError(NO_LOOKS_YET)
         describer = self._describer()
         longest = 2 * describer.recipe.size
         pixels = [
@@ -208,8 +261,8 @@ class QueryReader:
 
 
 def _described(whole: Description) -> Query:
-    pose = whole.facts.get("pose", ())
-    return Query(whole.views, "shape", whole.signature, whole.thumbnail, geometry=whole.geometry, pose=pose)
+    query = Query(whole.views, "shape", whole.signature, whole.thumbnail, geometry=whole.geometry)
+    return replace(query, pose=whole.facts.get("pose", ()), notes=tuple(whole.facts["notes"]))
 
 
 def _is_picture(query: Any) -> bool:

@@ -34,6 +34,7 @@ class Fitted:
 
     method: str
     ranker: Ranker
+    identity: str
     generation: str
     contents: Array
     drift: int = 0
@@ -130,7 +131,9 @@ class Rankers:
 
     def _held(self, method: str) -> Fitted | None:
         held = self._loaded.get(method)
-        return held if held and (held.saved is None or held.saved.is_unchanged()) else None
+        if held is None or held.identity != self._database.identity:
+            return None
+        return held if held.saved is None or held.saved.is_unchanged() else None
 
     def _newest(self, method: str, generation: str) -> Fitted | None:
         """The saved ranker if it is current or the only one; else the one in memory."""
@@ -149,7 +152,7 @@ class Rankers:
             return None
         state = dict(saved.arrays)
         contents, drift = state.pop("contents"), int(state.pop("drift"))
-        return Fitted(method, ranker.restore(state), generation, contents, drift, saved=saved)
+        return Fitted(method, ranker.restore(state), identity, generation, contents, drift, saved=saved)
 
     def _fit(self, method: str, generation: str, old: Fitted | None, provisional: bool) -> Fitted:
         started, contents, ranker = time.monotonic(), self._reader.contents(), self._new(method)
@@ -168,11 +171,12 @@ class Rankers:
             seeds = [self.features.of_contents(seeding, contents)] if seeding else []
             ranker.fit(self.inputs(method, contents), *seeds)
         good_until = started + 10 * (time.monotonic() - started) if large else 0
-        fitted = Fitted(method, ranker, generation, contents, drift or 0, provisional, good_until)
+        identity = self._database.identity
+        fitted = Fitted(method, ranker, identity, generation, contents, drift or 0, provisional, good_until)
         if not provisional:
             self._derived.save(
                 method,
-                f"{self._database.identity}/{generation}",
+                f"{identity}/{generation}",
                 ranker.state() | {"contents": contents, "drift": np.array(fitted.drift)},
             )
         return fitted

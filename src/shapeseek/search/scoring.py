@@ -10,7 +10,6 @@ from shapeseek.rank.base import Among, dot_among, packed, reranked, set_means, t
 from shapeseek.rank.local_diffusion import BACKGROUND, SHORT_LIST
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
-from shapeseek.store.names import name_matches
 from shapeseek.store.reader import Reader
 
 _NAME_BONUS = 0.1
@@ -39,8 +38,8 @@ class Scorer:
         parts = [self._example(query, judged)] if len(query.views) else []
         if query.liked:
             parts.append(Scored(np.mean([self._example(each, False).scores for each in query.liked], axis=0)))
-        if query.words is not None:
-            words = self._words(query.words, query.text)
+        if query.text:
+            words = self._words(query)
             if parts or query.disliked:  # on the scale of the others: 0 for the usual, 1 for the best
                 usual = np.median(words.scores)
                 words = Scored((words.scores - usual) / max(words.scores.max() - usual, 1e-6), words.weak)
@@ -71,8 +70,21 @@ class Scorer:
             else positions
         )
 
-    def _words(self, words: Array, text: str) -> Scored:
-        """The best view's cosine, averaged with that of the item's nearest items; then its name."""
+    def _words(self, query: Query) -> Scored:
+        """How each item looks, and a bonus for the words in its name."""
+        assert query.names
+        bonus = np.zeros(len(self.fitted.contents) + 1)
+        np.maximum.at(bonus, self.fitted.positions(query.names.contents), np.square(query.names.shares))
+        bonus = bonus[:-1][self.among]
+        if query.words is None:
+            return Scored(bonus, bool(bonus.max() < 1))
+        looks = self._looks_like(query.words)
+        # Enough that a name with every word comes before any without; looks then order such names.
+        lift = max(_NAME_BONUS, looks.scores.max() - looks.scores[bonus == 1].min(initial=np.inf) + 0.01)
+        return Scored(_WORD_SCALE * (looks.scores + lift * bonus), looks.weak and bool(bonus.max() < 1))
+
+    def _looks_like(self, words: Array) -> Scored:
+        """The best view's cosine, averaged with that of the item's nearest items."""
         plain, means = self.rankers.mean_vectors()
         contents = self.fitted.contents[self.among]
         scores = dot_among(means, words, plain.positions(contents))
@@ -88,14 +100,7 @@ class Scorer:
         weights = np.maximum(alike, 0) ** 3 * (
             alike >= np.sort(alike, axis=1)[:, -min(5, len(near)), None]
         ) + 1e-6 * np.eye(len(near))
-        scores = reranked(scores, near, weights @ best / weights.sum(axis=1))
-
-        named, bonus = name_matches(self.reader.database, text), np.zeros(len(self.fitted.contents) + 1)
-        bonus[self.fitted.positions(list(named))] = np.square(list(named.values()))
-        bonus = bonus[:-1][self.among]
-        # Enough that a name with every word comes before any without; looks then order such names.
-        lift = max(_NAME_BONUS, scores.max() - scores[bonus == 1].min(initial=np.inf) + 0.01)
-        return Scored(_WORD_SCALE * (scores + lift * bonus), bool(weak and bonus.max() < 1))
+        return Scored(reranked(scores, near, weights @ best / weights.sum(axis=1)), bool(weak))
 
     def _views_at(self, places: Array) -> list[Array]:
         contents = self.fitted.contents[self.among][places]

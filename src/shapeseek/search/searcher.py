@@ -7,6 +7,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, places_among, top
 from shapeseek.search.candidates import Candidates
+from shapeseek.search.names import NameIndex
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.search.scoring import Scorer
@@ -27,13 +28,20 @@ class Ranking:
     """The score of a perfect match."""
     weak: bool = False
 
+    def followed_by(self, other: "Ranking") -> "Ranking":
+        """What only the other has comes last, and its scores are moved to below these."""
+        is_new = ~np.isin(other.contents, self.contents)
+        scores = other.scores[is_new] - other.best + self.scores.min(initial=self.best)
+        contents = np.append(self.contents, other.contents[is_new])
+        return Ranking(contents, np.append(self.scores, scores), self.best, self.weak)
+
 
 class Searcher:
     """Ranks an index's items. Call it inside a transaction."""
 
     def __init__(self, reader: Reader, rankers: Rankers) -> None:
         self._reader, self.rankers = reader, rankers
-        self.candidates = Candidates(reader.database, rankers)
+        self.candidates, self.names = Candidates(reader.database, rankers), NameIndex(reader.database)
 
     def learn(self) -> None:
         """Prepare what a search with no options can need. For the writer, outside a transaction."""
@@ -41,7 +49,8 @@ class Searcher:
         Adaptations(database).drop_unused()
         with database.transaction():
             count = self._reader.count()
-            if count:
+            self.names.settle()
+            if self._reader.has_looks():
                 self.rankers.settle(["default", "cosine"])
                 self.candidates.settle()
         database.set_setting("learned at", str(count))

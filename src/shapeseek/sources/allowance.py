@@ -3,14 +3,8 @@
 from collections import Counter
 
 from shapeseek.errors import ReadError
-from shapeseek.formats.kinds import (
-    ARCHIVE_SUFFIXES,
-    PICTURE_SUFFIXES,
-    is_unsupported,
-    readable_suffixes,
-    suffix_of,
-)
-from shapeseek.sources.walk import is_hidden
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, PICTURE_SUFFIXES, readable_suffixes, suffix_of
+from shapeseek.sources.passing_over import reason_for_kind, reason_for_member
 
 MAX_MEMBERS = 1_000_000
 MAX_EXPANSION = 200
@@ -29,8 +23,8 @@ class Allowance:
 
     def __init__(self, size: int) -> None:
         self._bytes_left, self._members = max(FREE_EXPANSION, MAX_EXPANSION * size), 0
-        self._useful = readable_suffixes() | ARCHIVE_SUFFIXES | _COMPANION_SUFFIXES
-        self.unsupported = Counter[str]()
+        self._indexed = readable_suffixes() | ARCHIVE_SUFFIXES
+        self.left_out = Counter[str]()
 
     def admit(self, name: str, size: int) -> bool:
         """Count a member toward the limits. Returns whether it is of any use."""
@@ -38,12 +32,13 @@ class Allowance:
         if self._members > MAX_MEMBERS:
             raise OverLimit(f"holds more than the limit of {MAX_MEMBERS:,} files")
         suffix = suffix_of(name)
-        if any(map(is_hidden, name.split("/"))):
+        if reason := reason_for_member(name):
+            self.left_out[reason] += 1
             return False
-        if is_unsupported(suffix):
-            self.unsupported[suffix] += 1
-        if suffix not in self._useful:
-            return False
+        if suffix not in self._indexed:
+            self.left_out[reason_for_kind(name)] += 1
+            if suffix not in _COMPANION_SUFFIXES:
+                return False
         self.spend(size)
         return True
 

@@ -36,12 +36,12 @@ class Listing:
 
     models: dict[str, Entry] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
-    unsupported: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
 
 
 def list_archive(path: str, scratch: str) -> Listing:
     opener = _Opener(path, scratch)
-    listing = Listing(unsupported=opener.allowance.unsupported)
+    listing = Listing(left_out=opener.allowance.left_out)
 
     def add(archive: str | Entry, name: str, prefix: str, depth: int) -> None:
         if depth > MAX_NESTING:

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 from shapeseek.formats.kinds import PICTURE_SUFFIXES, suffix_of
 from shapeseek.paths import Speller, upwards
+from shapeseek.sources.passing_over import Rules, is_hidden
 from shapeseek.sources.photo_sets import photo_sets
-from shapeseek.sources.walk import Scan, is_hidden, look_at, mount_of, target_was_deleted
+from shapeseek.sources.walk import Scan, look_at, mount_of, target_was_deleted
 
 
 def is_mounted(mount: str) -> bool:
@@ -22,7 +23,7 @@ class Disk:
     def __init__(self, scans: Iterable[Scan] = ()) -> None:
         self._speller = Speller()
         self._photo_sets: dict[str, dict[str, tuple[str, ...]]] = {}
-        self._repeats = {(scan.source, folder) for scan in scans for folder in scan.repeats}
+        self._repeats = {(scan.rules.root, folder) for scan in scans for folder in scan.repeats}
 
     def is_gone(self, path: str, root: str, mount: str) -> bool:
         """Whether a scan of ``root`` would miss this file or photo set, although its drive is there."""
@@ -54,12 +55,13 @@ class Disk:
             return look_at(path, "", "", self.pictures(path)).origin
         return None
 
-    def rescan(self, path: str, root: str) -> Scan:
-        """Look again at one file or photo set that was found under ``root``."""
+    def rescan(self, path: str, rules: Rules) -> Scan:
+        """Look again at one file or photo set."""
         try:
-            return Scan(path, [look_at(path, root, mount_of(path), self.pictures(path))])
+            found = look_at(path, rules.root, mount_of(path), self.pictures(path), rules.ignore)
+            return Scan(path, rules, [found])
         except OSError as error:
-            return Scan(path, unreachable={path: error.strerror or str(error)})
+            return Scan(path, rules, unreachable={path: error.strerror or str(error)})
 
     def _sets_in(self, folder: str) -> dict[str, tuple[str, ...]]:
         if folder not in self._photo_sets:

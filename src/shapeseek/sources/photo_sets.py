@@ -5,6 +5,14 @@ import re
 from collections import defaultdict
 
 _VIEW_NUMBER = re.compile(r"(.+?)[-_. ](?:v|view|r)?_?(\d+)", re.IGNORECASE)
+_TEXTURE_FOLDERS = frozenset("textures texture tex maps materials".split())
+_PREVIEW_FOLDERS = frozenset("images image img pics pictures previews preview renders thumbnails".split())
+
+
+def is_for_models(folder: str) -> bool:
+    """Whether a path within a source is named like a place for the textures or previews of models."""
+    names = folder.lower().split(os.sep)
+    return names[-1] in _PREVIEW_FOLDERS or not _TEXTURE_FOLDERS.isdisjoint(names)
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:

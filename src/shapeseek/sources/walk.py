@@ -3,9 +3,8 @@
 import os
 import stat
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
 from typing import NamedTuple
 
 from shapeseek.formats.kinds import (
@@ -17,10 +16,10 @@ from shapeseek.formats.kinds import (
     suffix_of,
 )
 from shapeseek.paths import is_under
-from shapeseek.sources.photo_sets import photo_sets
+from shapeseek.sources import passing_over
+from shapeseek.sources.passing_over import Rules, reason_for_kind
+from shapeseek.sources.photo_sets import is_for_models, photo_sets
 from shapeseek.stamps import joint_stamp, origin_of, stamp_of
-
-_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"}
 
 
 class Found(NamedTuple):
@@ -35,30 +34,32 @@ class Found(NamedTuple):
     """Stays the same when it is renamed."""
     mount: str
     pictures: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    """Its source's patterns, which hold inside an archive too."""
 
 
 @dataclass
 class Scan:
-    """What one source holds."""
+    """What a source holds, or one file or folder of it."""
 
-    source: str
+    path: str
+    rules: Rules
     found: list[Found] = field(default_factory=list)
-    unsupported: Counter[str] = field(default_factory=Counter)
-    """Files of 3D formats that cannot be read, by extension."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """Files that are not indexed, by the reasons in `passing_over`. A folder that is not entered is one."""
     unreachable: dict[str, str] = field(default_factory=dict)
     """Paths that could not be looked at, with the cause."""
     repeats: set[str] = field(default_factory=set)
-    """Linked folders that were passed over, as the scan met them under another name."""
-    met_only_pictures: bool = False
-    """Whether it took pictures without being asked to."""
+    """Linked folders that were passed over, as they are read under another name."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.path == self.rules.source
 
 
-def is_hidden(name: str) -> bool:
-    """Whether a file or folder is a system's own, such as ``._part.stl`` or ``__MACOSX``."""
-    return name.startswith(".") or name in _SYSTEM_FOLDERS
-
-
-def look_at(path: str, root: str, mount: str, pictures: tuple[str, ...] = ()) -> Found:
+def look_at(
+    path: str, root: str, mount: str, pictures: tuple[str, ...] = (), ignore: tuple[str, ...] = ()
+) -> Found:
     """A file, or the photo set of these pictures, as it is now. Raises `OSError`."""
     if pictures:
         statuses = {picture: os.stat(picture) for picture in pictures}
@@ -67,38 +68,69 @@ def look_at(path: str, root: str, mount: str, pictures: tuple[str, ...] = ()) ->
         return Found(path, root, stamp, origin, mount, pictures)
     own = os.lstat(path)
     target = os.stat(path) if stat.S_ISLNK(own.st_mode) else own
-    return Found(path, root, stamp_of(target), origin_of(own), mount)
+    return Found(path, root, stamp_of(target), origin_of(own), mount, (), ignore)
 
 
-def scan(source: str, photos: bool = False, skip: str = "", ignore: Sequence[str] = ()) -> Scan:
-    """List the models under an absolute path, leaving out the folder ``skip`` and names like ``ignore``.
+def scan(
+    path: str, rules: Rules | None = None, known_sets: Collection[str] = (), takes_new_sets: bool = True
+) -> Scan:
+    """List the models and photo sets at or under an absolute path.
 
-    Pictures count only if the source holds no model, or if ``photos`` is set; then only they do.
+    Folders of pictures are photo sets if they outnumber the models, so that no stray file decides what a
+    source is. Those in ``known_sets`` always are.
     """
-    result = Scan(source)
-    root = source if os.path.isdir(source) else os.path.dirname(source)
+    rules = rules or Rules.plain(path)
+    result, indexed = Scan(path, rules), readable_suffixes() | ARCHIVE_SUFFIXES
     wanted: list[tuple[str, str, tuple[str, ...]]] = []
     pictures: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path, mount in _files(result, skip, ignore):
-        suffix = suffix_of(path)
+    models: list[str] = []
+    for file, mount in _files(result):
+        suffix = suffix_of(file)
         if suffix in PICTURE_SUFFIXES:
-            pictures[path if path == source else os.path.dirname(path), mount].append(path)
-        elif photos:
+            pictures[file if file == path else os.path.dirname(file), mount].append(file)
             continue
-        elif suffix in readable_suffixes() or suffix in ARCHIVE_SUFFIXES:
-            wanted.append((path, mount, ()))
-        elif is_unsupported(suffix) or path == source:
-            result.unsupported[suffix] += 1
-    if not wanted and not result.unsupported:
-        result.met_only_pictures = not photos
-        for (folder, mount), files in pictures.items():
-            wanted += [(path, mount, views) for path, views in photo_sets(folder, files).items()]
-    for path, mount, views in wanted:
+        if suffix in indexed and not rules.photos:
+            wanted.append((file, mount, ()))
+        elif suffix in indexed:
+            result.left_out[passing_over.MODELS] += 1
+        else:
+            result.left_out[suffix if file == rules.source and suffix else reason_for_kind(file)] += 1
+        if suffix in indexed or is_unsupported(suffix):
+            models.append(file)
+
+    sets = [
+        (name, mount, views)
+        for (folder, mount), files in pictures.items()
+        for name, views in photo_sets(folder, files).items()
+    ]
+    takes_all = rules.photos or (takes_new_sets and _are_the_main_thing(sets, models, path, known_sets))
+    for name, mount, views in sets:
+        if name != path and name in rules.removed:
+            result.left_out[passing_over.REMOVED] += len(views)
+        elif takes_all or name in known_sets:
+            wanted.append((name, mount, views))
+        else:
+            result.left_out[passing_over.PICTURES] += len(views)
+    for name, mount, views in wanted:
         try:
-            result.found.append(look_at(path, root, mount, views))
+            result.found.append(look_at(name, rules.root, mount, views, rules.ignore))
         except OSError as error:
-            result.unreachable[path] = error.strerror or str(error)
+            result.unreachable[name] = error.strerror or str(error)
     return result
+
+
+def _are_the_main_thing(
+    sets: list[tuple[str, str, tuple[str, ...]]], models: list[str], source: str, known: Collection[str]
+) -> bool:
+    """Pictures that lie beside a model, or in a folder such as ``textures``, are likely the model's."""
+    if not models or not sets:
+        return True
+    with_models = set(map(os.path.dirname, models))
+    votes = sum(
+        name in known or not (os.path.dirname(views[0]) in with_models or is_for_models(name[len(source) :]))
+        for name, _, views in sets
+    )
+    return votes >= len(models) if known else votes > len(models)
 
 
 def target_was_deleted(link: str, root: str) -> bool:
@@ -122,13 +154,16 @@ def mount_of(path: str) -> str:
     return path
 
 
-def _files(result: Scan, skip: str, ignore: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _files(result: Scan) -> Iterator[tuple[str, str]]:
     """Each file with its mount point. Linked folders come last, so a folder is seen by its own name."""
-    source = result.source
-    if os.path.isfile(source):
-        yield source, mount_of(source)
+    start, rules = result.path, result.rules
+    if os.path.isfile(start):
+        yield start, mount_of(start)
         return
-    folders, seen = [source], {os.path.realpath(skip)} if skip else set()
+    if not result.is_whole and not os.path.isdir(start):
+        return
+    folders, seen = [start], set(rules.real_elsewhere)
+    seen.discard(os.path.realpath(start))
     links: list[str] = []
     mounts: dict[int, str] = {}
     while folders or links:
@@ -147,18 +182,20 @@ def _files(result: Scan, skip: str, ignore: Sequence[str]) -> Iterator[tuple[str
         if device not in mounts:
             mounts[device] = mount_of(folder)
         for entry in entries:
-            if is_hidden(entry.name) or any(fnmatch(entry.name, pattern) for pattern in ignore):
+            if entry.path in rules.elsewhere:
                 continue
             try:
-                if entry.is_dir():
+                if reason := rules.reason_for(entry.path, entry.name):
+                    result.left_out[reason] += 1
+                elif entry.is_dir():
                     (links if entry.is_symlink() else folders).append(entry.path)
                 elif entry.is_file():
                     yield entry.path, mounts[device]
-                elif (
-                    entry.is_symlink()
-                    and not os.path.exists(entry.path)
-                    and not target_was_deleted(entry.path, source)
-                ):
+                elif os.path.exists(entry.path):
+                    result.left_out[passing_over.SPECIAL] += 1
+                elif entry.is_symlink() and not target_was_deleted(entry.path, rules.root):
                     result.unreachable[entry.path] = "a link whose target is missing"
+                elif entry.is_symlink():
+                    result.left_out[passing_over.BROKEN_LINKS] += 1
             except OSError as error:
                 result.unreachable[entry.path] = error.strerror or str(error)

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shapeseek.errors import StoreError, UsageError
+from shapeseek.errors import Busy, StoreError, UsageError
 from shapeseek.paths import PathLike, absolute
 from shapeseek.store.connections import Connector, Session
-from shapeseek.store.schema import APPLICATION_ID, FORMAT_VERSION, STEPS
+from shapeseek.store.schema import APPLICATION_ID, FORMAT_VERSION, STEPS, WITHOUT_SOURCES_UNTIL
+from shapeseek.store.words import folder_words, own_words
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -47,6 +48,12 @@ class Database:
         return int(self.value("PRAGMA user_version"))
 
     @property
+    def written_at(self) -> int:
+        """In nanoseconds."""
+        with self._own_files():
+            return self._connector.file.stat().st_mtime_ns
+
+    @property
     def is_read_only(self) -> bool:
         """Whether nothing should be written in the index's folder."""
         return self._session().snapshot_of is not None or not os.access(self.folder, os.W_OK)
@@ -75,11 +82,20 @@ class Database:
 
     @property
     def identity(self) -> str:
-        """Tells this database from an earlier one in the same folder, whose content keys meant others."""
+        """Tells this database from an earlier one in the same folder, whose contents or looks were others."""
         return self.setting("identity") or ""
 
+    @property
+    def listing(self) -> str:
+        """As `generation`, but it stays while items only gain their looks."""
+        return self.setting("listing") or self.generation
+
     def mark_changed(self) -> None:
-        self.set_setting("generation", os.urandom(8).hex())
+        self.renew("generation", "listing")
+
+    def renew(self, *tokens: str) -> None:
+        for name in tokens:
+            self.set_setting(name, os.urandom(8).hex())
 
     @contextlib.contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
@@ -119,7 +135,7 @@ class Database:
                 try:
                     held.enter_context(self._lock().acquire(timeout=2))
                 except Timeout:
-                    raise StoreError(
+                    raise Busy(
                         f"Another process is writing to the index in {self.folder}. Try again when it"
                         " has finished; searching works meanwhile."
                     ) from None
@@ -159,6 +175,8 @@ class Database:
         if session is None:
             with self._own_files():
                 session = self._connector.connect()
+            for function in own_words, folder_words:
+                session.connection.create_function(function.__name__, 4, function, deterministic=True)
             self._local.session, self._local.closings = session, self._closings
         return session
 
@@ -168,10 +186,13 @@ class Database:
         return FileLock(self.folder / "writer.lock")
 
     def _migrate(self) -> None:
+        written_at = self.written_at
         with self.transaction(write=True):
             self._require_known_format()  # within the transaction, as another process may have been first
             if self.version == 0:
                 self.rows(f"PRAGMA application_id = {APPLICATION_ID}")
+            elif self.version < 3:
+                self.set_setting(WITHOUT_SOURCES_UNTIL, str(written_at))
             for step in STEPS[self.version :]:
                 for statement in step.split(";\n"):
                     self.rows(statement)

@@ -14,6 +14,7 @@ from shapeseek.store.reader import Reader
 
 def export(reader: Reader, folder: Path, where: Filter, thumbnails: bool) -> int:
     """Write into an empty folder, a row an item. Returns the number of items."""
+    reader.require_looks(where, "an export")
     entries, dimensions = list(reader.items(where)), reader.dimensions()
     if not entries or not dimensions:
         raise UsageError("There are no items to export.")

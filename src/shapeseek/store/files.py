@@ -1,11 +1,14 @@
 """The files that an index has read, each as it was then."""
 
+import contextlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
+from shapeseek.paths import upwards
 from shapeseek.store.database import Database
 from shapeseek.store.filter import path_under
 
@@ -19,7 +22,7 @@ class FileState(NamedTuple):
     """With a question mark before it while the file must be read again, whatever the disk says."""
     up: str = ""
     readers: str = ""
-    """For an archive, how many formats could be read. A new extra opens it again."""
+    """For an archive, what decided which members were read. A new extra or pattern opens it again."""
     companions: str = ""
     """Their joint stamp."""
 
@@ -32,6 +35,16 @@ class FileState(NamedTuple):
         """Whether the index has all that the file held."""
         return bool(self.stamp) and not self.stamp.startswith("?")
 
+    @property
+    def modified(self) -> str | None:
+        """In UTC, as ISO 8601. A photo set's stamp holds no time."""
+        if self.stamp.count(":") != 2:
+            return None
+        with contextlib.suppress(OverflowError):
+            saved = datetime(1970, 1, 1) + timedelta(seconds=int(self.stamp.split(":")[1]) // 10**9)
+            return f"{saved.isoformat()}Z"
+        return None
+
     def __str__(self) -> str:
         return " ".join(self)
 
@@ -42,12 +55,13 @@ class KnownFile(NamedTuple):
     mount: str
     state: FileState
     companions: list[str]
-    unsupported: dict[str, int]
-    """Counts of an archive's members that cannot be read, by extension."""
+    left_out: dict[str, int]
+    """Counts of an archive's members that are not indexed, as in `Scan.left_out`."""
     models: int
     origin: str | None
     """That of its items; None if it has none, or if they differ."""
     has_failed: bool
+    is_photo_set: bool
 
 
 class Files:
@@ -60,6 +74,32 @@ class Files:
         """The files at or below a path."""
         condition, parameters = path_under(path)
         return self._known(f"{condition} AND +collection = ?", *parameters, collection)
+
+    def collections_under(self, paths: Sequence[str]) -> list[str]:
+        condition, parameters = path_under(*paths)
+        sql = f"SELECT DISTINCT collection FROM files WHERE {condition}"
+        return [name for (name,) in self._database.rows(sql, *parameters)]
+
+    def has_any_under(self, path: str, collection: str, of_photos: bool = False) -> bool:
+        condition, parameters = path_under(path)
+        if of_photos:
+            condition += " AND EXISTS (SELECT 1 FROM items WHERE file = files.key AND format = 'photos')"
+        sql = f"SELECT 1 FROM files WHERE {condition} AND +collection = ? LIMIT 1"
+        return bool(self._database.value(sql, *parameters, collection))
+
+    def roots(self) -> list[tuple[str, str]]:
+        """Each (collection, source folder) that files were found in."""
+        rows = self._database.rows("SELECT DISTINCT collection, root FROM files ORDER BY 1, 2")
+        return [(collection, os.fsdecode(root)) for collection, root in rows]
+
+    def needing(self, paths: Collection[str]) -> set[str]:
+        """The files that have a companion at or below one of these paths."""
+        rows = self._database.rows("SELECT path, companions FROM files WHERE companions != '[]'")
+        return {
+            os.fsdecode(path)
+            for path, companions in rows
+            if any(place in paths for companion in json.loads(companions) for place in upwards(companion))
+        }
 
     def failed(self, collection: str) -> list[KnownFile]:
         return self._known("key IN (SELECT file FROM failures) AND collection = ?", collection)
@@ -97,10 +137,10 @@ class Files:
         places = map(os.fsencode, (path, root, mount))
         return int(self._database.rows(sql, collection, *places, str(FileState("?", up))).fetchall()[0][0])
 
-    def close(self, key: int, state: FileState, companions: list[str], unsupported: dict[str, int]) -> None:
+    def close(self, key: int, state: FileState, companions: list[str], left_out: dict[str, int]) -> None:
         """Mark a file as read."""
         sql = "UPDATE files SET stamp = ?, companions = ?, unsupported = ? WHERE key = ?"
-        self._database.rows(sql, str(state), json.dumps(companions), json.dumps(unsupported), key)
+        self._database.rows(sql, str(state), json.dumps(companions), json.dumps(left_out), key)
 
     def doubt(self, key: int) -> None:
         """Have the next run read a file again."""
@@ -118,7 +158,9 @@ class Files:
             (SELECT count(*) FROM items WHERE file = files.key AND part = 0),
             (SELECT iif(min({origin}) = max({origin}), min({origin}), NULL)
                 FROM items WHERE file = files.key),
-            EXISTS (SELECT 1 FROM failures WHERE file = files.key) FROM files WHERE {condition}"""
+            EXISTS (SELECT 1 FROM failures WHERE file = files.key),
+            EXISTS (SELECT 1 FROM items WHERE file = files.key AND format = 'photos')
+            FROM files WHERE {condition}"""
         decode = os.fsdecode
         return [
             KnownFile(

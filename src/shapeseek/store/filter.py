@@ -6,13 +6,14 @@ take their parameters from the fields.
 
 import json
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 from shapeseek.errors import UsageError
-from shapeseek.paths import absolute, spellings
+from shapeseek.paths import spellings, upwards
 from shapeseek.sizes import checked_length, checked_size
 from shapeseek.store.schema import SAVED_BOXES
 
@@ -20,6 +21,7 @@ _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
 _LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
 _HOLE_WITHIN_MM = 0.101
 _MOST_HOLES = 50
+_LONGEST_PATH = 4096
 
 
 class Offer(NamedTuple):
@@ -39,7 +41,7 @@ def _offered(option: str, kind: type, metavar: str, help: str) -> Any:
 @dataclass(frozen=True)
 class Filter:
     collection: str | None = _offered("collection", str, "NAME", "Only this collection.")
-    folder: str | None = _offered("folder", str, "DIR", "Only items under this folder.")
+    folder: str | None = _offered("folder", str, "DIR", "Only items under this folder: its path or its name.")
     formats: tuple[str, ...] | None = _offered("format", list, "EXT", "Only this format; may be repeated.")
     min_size: float | None = _offered("min_size", float, "MM", "Least length of the longest side, in mm.")
     max_size: float | None = _offered("max_size", float, "MM", "Greatest length of the longest side, in mm.")
@@ -52,14 +54,16 @@ class Filter:
     def of(
         cls, folder: Any = None, formats: Any = None, size: Any = None, holes: Any = None, **others: Any
     ) -> Self:
-        """From values as callers write them: a relative path, one format or several, ``.STL``."""
+        """From values as callers write them: a `Path`, one format or several, ``.STL``."""
         names = [formats] if isinstance(formats, str) else formats or ()
         diameters = holes if isinstance(holes, Iterable) and not isinstance(holes, str) else [holes]
         diameters = () if holes is None else tuple(map(checked_length, diameters))
+        if folder is not None and (len(str(folder)) > _LONGEST_PATH or "\0" in str(folder)):
+            raise UsageError(f"{str(folder)!r:.60} cannot be a folder's name or path.")
         if len(diameters) > _MOST_HOLES:
             raise UsageError(f"More than the limit of {_MOST_HOLES} holes were asked for.")
         return cls(
-            folder=None if folder is None else absolute(folder),
+            folder=None if folder is None else os.fspath(folder),
             formats=tuple(name.lower().lstrip(".") for name in names) or None,
             size=None if size is None else checked_size(size),
             holes=diameters or None,
@@ -77,7 +81,7 @@ class Filter:
             # The plus keeps SQLite from walking a whole collection to find a few contents.
             tests.append(("+items.collection = ?", [self.collection]))
         if self.folder is not None:
-            tests.append(path_under(*spellings(self.folder)))
+            tests.append(_in_folder(self.folder))
         if self.formats:
             names = [*self.formats, *(_SYNONYMS[name] for name in self.formats if name in _SYNONYMS)]
             tests.append(("format IN (SELECT value FROM json_each(?))", [json.dumps(names)]))
@@ -111,6 +115,29 @@ class Filter:
             terms.append(f"(SELECT {gap} FROM {_holes(version)} AS own WHERE own.content = items.content)")
             parameters += [diameter, diameter + _HOLE_WITHIN_MM]
         return " + ".join(terms), parameters
+
+
+def _in_folder(folder: str) -> tuple[str, list[Any]]:
+    """A name, or several such as ``mk3/extruder``, may lie anywhere in a path and inside an archive."""
+    if os.path.isabs(folder):
+        condition, parameters = path_under(*spellings(folder))
+        if archive := next(filter(os.path.isfile, upwards(os.path.dirname(folder))), None):
+            inside = folder[len(archive) + 1 :].replace(os.sep, "/") + "/"
+            condition = f"({condition} OR (path = ? AND instr(member || '/', ?) = 1))"
+            parameters += [os.fsencode(archive), os.fsencode(inside).decode(errors="replace")]
+        return condition, parameters
+    name = os.fsencode(folder).decode(errors="replace").replace("\\", "/").strip("/")
+    forms = dict.fromkeys(unicodedata.normalize(form, f"/{name}/") for form in ("NFC", "NFD"))
+    tests = " OR ".join(["CAST(path AS TEXT) || iif(member = '', '', '/' || member) GLOB ?"] * len(forms))
+    return f"({tests})", [f"*{''.join(map(_in_any_case, form))}*" for form in forms]
+
+
+def _in_any_case(sign: str) -> str:
+    """As a pattern for GLOB, in which only brackets make a sign plain."""
+    if sign == "/":
+        return "[/\\]"
+    cases = "".join(case for case in dict.fromkeys((sign, sign.lower(), sign.upper())) if len(case) == 1)
+    return f"[{cases}]" if len(cases) > 1 or sign in "*?[" else sign
 
 
 def _leeway(side: float) -> float:

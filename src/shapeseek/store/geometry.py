@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from shapeseek.geometry.channel import VERSION, Geometry, SmallMesh
 from shapeseek.geometry.pair_tables import Pairs
 from shapeseek.store.database import Database
+from shapeseek.store.schema import LISTED
 
-_LISTED = "IN (SELECT value FROM json_each(?))"
 _UNMEASURED = f"""SELECT key FROM contents WHERE signature_lead IS NOT NULL
     AND key NOT IN (SELECT content FROM geometry WHERE version = {VERSION})"""
 _FACTS = ("box_mm", "holes_mm", "hole_counts", "volume_mm3")
@@ -62,7 +62,7 @@ class GeometryStore:
     def pairs(self, contents: Iterable[int]) -> dict[int, Pairs]:
         """Of those that are measured."""
         sql = f"""SELECT content, data, diameter, area FROM geometry JOIN pairs USING (content)
-            WHERE +version = {VERSION} AND content {_LISTED}"""
+            WHERE +version = {VERSION} AND content {LISTED}"""
         rows = self._database.rows(sql, json.dumps(list(map(int, contents)))) if self._exists else ()
         return {content: Pairs(*rest) for content, *rest in rows}
 
@@ -87,7 +87,7 @@ class GeometryStore:
 
     def qualities(self, contents: Iterable[int]) -> dict[int, tuple[bool, int]]:
         """Whether each is free of flaws, and its triangles."""
-        sql = f"SELECT content, flaws, triangles FROM geometry WHERE content {_LISTED}"
+        sql = f"SELECT content, flaws, triangles FROM geometry WHERE content {LISTED}"
         rows = self._database.rows(sql, json.dumps(list(contents))) if self._exists else ()
         return {content: (not flaws, triangles) for content, flaws, triangles in rows}
 

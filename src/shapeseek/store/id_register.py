@@ -1,10 +1,12 @@
 """Who holds each id, and who held the ids whose items have gone."""
 
+import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from shapeseek.store.database import Database
+from shapeseek.store.schema import LISTED
 
 _LIVE = "items JOIN contents ON contents.key = items.content"
 
@@ -75,7 +77,7 @@ class IdRegister:
     def homeless(self, collection: str, digest: str, part: int) -> Iterator[tuple[str, str]]:
         """A few (id, origin) that these bytes had anywhere, and that no place waits for."""
         sql = """SELECT id, origin FROM former_ids WHERE digest = ? AND part = ? AND collection = ?
-            AND file IS NULL LIMIT 16"""
+            AND file IS NULL AND NOT is_removed LIMIT 16"""
         return iter(self._database.rows(sql, digest, part, collection).fetchall())
 
     def is_free(self, item_id: str, digest: str = "", part: int = 0) -> bool:
@@ -92,7 +94,7 @@ class IdRegister:
         """
         self._database.rows(
             f"""INSERT OR REPLACE INTO former_ids
-            SELECT id, items.collection, digest, items.part, origin, path, member, file
+            SELECT id, items.collection, digest, items.part, origin, path, member, file, 0
             FROM {_LIVE} JOIN files ON files.key = file WHERE {condition}""",
             *parameters,
         )
@@ -105,10 +107,21 @@ class IdRegister:
 
     def remember(self, former_ids: Iterable[tuple[Any, ...]]) -> None:
         """Another index's former ids, but for those that this one knows."""
-        sql = """INSERT OR IGNORE INTO former_ids SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL
+        sql = """INSERT OR IGNORE INTO former_ids SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, NULL, ?8
             WHERE NOT EXISTS (SELECT 1 FROM items WHERE id = ?1)"""
         for row in former_ids:
             self._database.rows(sql, *row)
+
+    def mark_removed(self, ids: Sequence[str]) -> None:
+        """Of retired ids: their objects stay out, whatever is done to their files."""
+        self._database.rows(f"UPDATE former_ids SET is_removed = 1 WHERE id {LISTED}", json.dumps(ids))
+
+    def follow_if_removed(self, item_id: str, digest: str, part: int, place: Place) -> bool:
+        """Whether the user removed this object. If so, note where it is now."""
+        sql = """UPDATE former_ids SET digest = ?, part = ?, origin = ?, path = ?, member = ?, file = ?
+            WHERE id = ? AND is_removed"""
+        where = place.origin, os.fsencode(place.path), place.member, place.file
+        return bool(self._database.rows(sql, digest, part, *where, item_id).rowcount)
 
     def revive(self, item_id: str) -> None:
         self._database.rows("DELETE FROM former_ids WHERE id = ?", item_id)

@@ -60,7 +60,8 @@ class Incoming:
 
     def former_ids(self) -> Iterator[tuple[Any, ...]]:
         """Rows for `IdRegister.remember`."""
-        sql = "SELECT id, collection, digest, part, origin, path, member FROM former_ids"
+        is_removed = "is_removed" if self._database.version >= 3 else "0"
+        sql = f"SELECT id, collection, digest, part, origin, path, member, {is_removed} FROM former_ids"
         return iter(()) if self._is_format_1 else self._database.rows(sql)
 
     def _models(self, file: int) -> dict[str, IncomingModel]:

@@ -1,29 +1,38 @@
-"""The words in file and folder names, searchable through SQLite's full-text index."""
+"""Items' names as words, for searches by name."""
 
-import re
-from collections import Counter
+import json
+from typing import NamedTuple
 
+import numpy as np
+
+from shapeseek.arrays import Array
 from shapeseek.store.database import Database
-
-_MOST_WORDS, _MOST_MATCHES = 16, 20_000
-_FILLER = frozenset("a an the of for with and or in on to my 3d model".split())
-_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)|(?<=\d)(?=[^\W\d_])")
+from shapeseek.store.schema import NAMED_ITEMS, WORDS_OF_ITEMS
 
 
-def words_in(text: str) -> list[str]:
-    """``DeskLamp_v2.stl`` has desk, lamp, v, 2 and stl."""
-    return re.findall(r"[^\W_]+", _BOUNDARY.sub(" ", text).lower())
+class AllNames(NamedTuple):
+    """An entry for each item that has a file."""
+
+    numbers: Array
+    contents: Array
+    own: str
+    """A line an item."""
+    folders: str
 
 
-def name_matches(database: Database, text: str) -> dict[int, float]:
-    """For each content, the share of the text's words that occur in one of its items' names."""
-    plain = (word for word in text.split() if word.lower() not in _FILLER)
-    phrases = list(dict.fromkeys(filter(None, (" ".join(words_in(word)) for word in plain))))[:_MOST_WORDS]
-    sql = "SELECT number, content FROM names JOIN items ON number = names.rowid WHERE names MATCH ? LIMIT ?"
-    counts = Counter[tuple[int, int]]()
-    for phrase in phrases:  # only letters and digits remain, so the quotes make it plain text
-        counts.update(database.rows(sql, f'"{phrase}"', _MOST_MATCHES))
-    if len(phrases) > 1:  # a common word's list is cut short, but what has every word is never missed
-        complete = database.rows(sql, " ".join(f'"{phrase}"' for phrase in phrases), _MOST_MATCHES)
-        counts |= Counter(dict.fromkeys(complete, len(phrases)))
-    return {content: count / len(phrases) for (_, content), count in reversed(counts.most_common())}
+def put_names(database: Database, file: int, member: str) -> None:
+    """Of the new items at a place. For the writer, in its transaction."""
+    sql = f"INSERT INTO names {WORDS_OF_ITEMS} FROM ({NAMED_ITEMS} WHERE file = ? AND member = ?)"
+    database.rows(sql, file, member)
+
+
+def all_names(database: Database) -> AllNames:
+    names = "names" if database.version >= 3 else f"({WORDS_OF_ITEMS} FROM ({NAMED_ITEMS}))"
+    sql = f"""SELECT json_group_array(item), json_group_array(content), group_concat(own, char(10)),
+        group_concat(folders, char(10)) FROM {names} CROSS JOIN items ON number = item"""
+    numbers, contents, own, folders = database.rows(sql).fetchone()
+    return AllNames(_integers(numbers), _integers(contents), own or "", folders or "")
+
+
+def _integers(text: str) -> Array:
+    return np.array(json.loads(text), np.int64)

@@ -3,17 +3,22 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
+from shapeseek.paths import absolute
 from shapeseek.store.database import Database
 from shapeseek.store.files import FileState
 from shapeseek.store.filter import Filter
 from shapeseek.store.geometry import GeometryStore
+from shapeseek.store.looks import LooksStore
 from shapeseek.store.records import Description, Failure, Item
+from shapeseek.store.schema import LISTED
+from shapeseek.store.sources import Sources
 
 # Copies agree to about 1e-5 after a round trip through STL; distinct shapes differ by 1e-2 or more.
 _SIGNATURE_TOLERANCE = 1e-3
@@ -22,7 +27,7 @@ _SIGNATURE_LENGTH = 12
 _ITEMS = "items JOIN contents ON contents.key = items.content LEFT JOIN files ON files.key = items.file"
 _PARENT = """CASE WHEN items.part THEN (SELECT id FROM items AS whole
     WHERE whole.file = items.file AND whole.member = items.member AND NOT whole.part) END"""
-_COLUMNS = f"content, id, path, items.collection, member, items.part, format, facts, {_PARENT}"
+_COLUMNS = f"content, id, path, items.collection, member, items.part, format, facts, {_PARENT}, stamp"
 _EVERYTHING = Filter()
 
 
@@ -30,7 +35,8 @@ class Reader:
     """Questions about what an index holds. A *content* is the key of one distinct `Description`."""
 
     def __init__(self, database: Database) -> None:
-        self.database, self.geometry = database, GeometryStore(database)
+        self.database, self.geometry, self.looks = database, GeometryStore(database), LooksStore(database)
+        self.sources = Sources(database)
 
     def count(self) -> int:
         return int(self.database.value("SELECT count(*) FROM items"))
@@ -41,7 +47,9 @@ class Reader:
     def has_collection(self, name: str) -> bool:
         sql = """SELECT 1 FROM items WHERE collection = ?1
             UNION ALL SELECT 1 FROM files WHERE collection = ?1 LIMIT 1"""
-        return name.isprintable() and bool(self.database.value(sql, name))
+        if not name.isprintable():
+            return False
+        return bool(self.database.value(sql, name)) or any(s.collection == name for s in self.sources.all())
 
     def require_collections(self, *names: str | None) -> None:
         for name in names:
@@ -59,10 +67,55 @@ class Reader:
         """(content, item) pairs, optionally only those of the given contents."""
         condition, parameters = where.condition(self.database.version)
         if contents is not None:
-            condition += " AND content IN (SELECT value FROM json_each(?))"
+            condition += f" AND content {LISTED}"
             parameters.append(json.dumps([int(content) for content in contents]))
         sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY path, member, items.part, id"
         return map(_item, self.database.rows(sql, *parameters))
+
+    def numbered(self, numbers: Array) -> dict[int, tuple[int, Item]]:
+        """By their rows in the table of items."""
+        sql = f"SELECT number, {_COLUMNS} FROM {_ITEMS} WHERE number {LISTED}"
+        return {row[0]: _item(row[1:]) for row in self.database.rows(sql, json.dumps(numbers.tolist()))}
+
+    def passing(
+        self, column: Literal["number", "content"], values: Array | list[int], where: Filter
+    ) -> Array:
+        """Those of some rows or contents that are of an item which passes a filter."""
+        condition, parameters = where.condition(self.database.version)
+        sql = f"SELECT group_concat({column}) FROM {_ITEMS} WHERE {column} {LISTED} AND {condition}"
+        listed = json.dumps(np.asarray(values).tolist())
+        return np.fromstring(self.database.value(sql, listed, *parameters) or "", np.int64, sep=",")
+
+    def has_any(self, where: Filter) -> bool:
+        condition, parameters = where.condition(self.database.version)
+        return bool(self.database.value(f"SELECT 1 FROM {_ITEMS} WHERE {condition} LIMIT 1", *parameters))
+
+    def resolved(self, where: Filter) -> Filter:
+        """A folder is a path from the working directory if any item lies there, and else a plain name."""
+        if where.folder is None:
+            return where
+        path = absolute(where.folder)
+        names = where.folder.replace("\\", "/").split("/")
+        is_a_path = names[0] in {"", ".", ".."} or names[0].startswith("~") or os.path.isabs(where.folder)
+        return replace(where, folder=path) if is_a_path or self.has_any(Filter(folder=path)) else where
+
+    def folder_note(self, where: Filter) -> str | None:
+        if where.folder is None or self.has_any(Filter(folder=where.folder)):
+            return None
+        return f"No indexed folder matches {where.folder!r}."
+
+    def has_looks(self) -> bool:
+        sql = "SELECT 1 FROM views WHERE EXISTS (SELECT 1 FROM items WHERE items.content = views.content)"
+        return bool(self.database.value(f"{sql} LIMIT 1"))
+
+    def require_looks(self, where: Filter, job: str) -> None:
+        """For a job whose result would silently differ if it left some items out."""
+        condition, parameters = where.condition(self.database.version)
+        sql = f"SELECT count(*) FROM {_ITEMS} WHERE content IN ({self.looks.lacking()}) AND {condition}"
+        if lacking := self.database.value(sql, *parameters):
+            raise UsageError(
+                f"{lacking:,} items have no looks yet, which {job} needs. Let `shapeseek index` finish first."
+            )
 
     def find(self, item_id: str) -> tuple[int, Item] | None:
         if not item_id.isprintable():
@@ -87,15 +140,16 @@ class Reader:
         ]
 
     def contents(self, where: Filter = _EVERYTHING, limit: int = -1) -> Array:
-        """The contents that items use, in an order set by their bytes and not by names or history."""
+        """Items' contents that have looks, in an order set by their bytes and not by names or history."""
         condition, parameters = where.condition(self.database.version)
         files = "LEFT JOIN files ON files.key = items.file" if where.folder else ""
         sql = f"""SELECT key FROM contents WHERE EXISTS (SELECT 1 FROM items {files}
-            WHERE content = contents.key AND {condition}) ORDER BY digest, part LIMIT ?"""
+            WHERE content = contents.key AND {condition}) AND key NOT IN ({self.looks.lacking()})
+            ORDER BY digest, part LIMIT ?"""
         return np.fromiter((key for (key,) in self.database.rows(sql, *parameters, limit)), np.int64)
 
     def contents_unordered(self, where: Filter) -> Array:
-        """As `contents` but with repeats, and several times quicker on a large index."""
+        """With repeats, with or without looks, and several times quicker on a large index."""
         condition, parameters = where.condition(self.database.version)
         tables = "items" if where == Filter(where.collection) else _ITEMS
         sql = f"SELECT group_concat(content) FROM {tables} WHERE {condition.replace('+items', 'items')}"
@@ -163,16 +217,20 @@ class Reader:
         return self.database.setting(f"up {collection}") or "auto"
 
     def views(self, content: int, absent_as_zero: bool = False) -> Array:
-        """A ranker that is served late may still name a content that has gone; that is ``absent``."""
+        """Empty before it is encoded. A ranker that is served late may name a content that is ``absent``."""
         row = self.database.rows(
             "SELECT count, vectors FROM views WHERE content = ?", int(content)
         ).fetchone()
-        if row is None and absent_as_zero:
-            return np.zeros((1, self.dimensions() or 1), np.float32)
+        if row is None:
+            return np.zeros((int(absent_as_zero), self.dimensions() or 1), np.float32)
         count, vectors = row
         return np.frombuffer(vectors, "<f4").reshape(count, -1)
 
+    def has_contents(self) -> bool:
+        return bool(self.database.value("SELECT 1 FROM contents LIMIT 1"))
+
     def dimensions(self) -> int | None:
+        """None while nothing has looks."""
         return self.database.value("SELECT length(vectors) / 4 / count FROM views LIMIT 1")  # type: ignore[no-any-return]
 
     def signature(self, content: int) -> Array | None:
@@ -189,7 +247,7 @@ class Reader:
 
     def signatures_of(self, contents: Iterable[int]) -> dict[int, Array]:
         """Of those that have one."""
-        sql = "SELECT key, signature FROM contents WHERE key IN (SELECT value FROM json_each(?))"
+        sql = f"SELECT key, signature FROM contents WHERE key {LISTED}"
         rows = self.database.rows(sql, json.dumps(list(map(int, contents))))
         return {key: np.frombuffer(blob, "<f4") for key, blob in rows if blob}
 
@@ -245,6 +303,7 @@ class StoredViews(Sequence[Array]):
 
 
 def _item(row: tuple[Any, ...]) -> tuple[int, Item]:
-    content, item_id, path, *columns, facts, parent = row
+    content, item_id, path, *columns, facts, parent, state = row
     facts = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(facts).items()}
-    return content, Item(item_id, path and os.fsdecode(path), *columns, **facts | {"parent": parent})
+    facts |= {"parent": parent, "modified": state and FileState.parse(state).modified}
+    return content, Item(item_id, path and os.fsdecode(path), *columns, **facts)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from shapeseek.arrays import Array
 from shapeseek.geometry.channel import Geometry
@@ -13,13 +13,21 @@ class Description:
     """Everything that is kept about one shape or photo set, wherever it was found."""
 
     views: Array
-    """(views, dimensions) float32. Empty if only the geometry was wanted."""
+    """(views, dimensions) float32. Empty until it is encoded."""
     signature: Array | None = None
     thumbnail: bytes | None = None
     """A JPEG."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Values for `Item`'s fields of the same names."""
     geometry: Geometry | None = None
+
+
+class Looks(NamedTuple):
+    """What encoding adds to a `Description`. The encoder may stand the shape up in another pose."""
+
+    views: Array
+    thumbnail: bytes | None
+    facts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,8 @@ class Item:
     """How many holes it has of each of those."""
     volume_mm3: float | None = None
     """None unless its surface is closed."""
+    modified: str | None = None
+    """When its file or archive had last been saved, in UTC as ISO 8601. None for a set of photos."""
 
     @property
     def location(self) -> str:

@@ -4,6 +4,9 @@ An older index is migrated by its first writer. Until then it is read as it is, 
 one be searched. So `Reader` may rely on a later step only after a look at `Database.version`.
 """
 
+LISTED = "IN (SELECT value FROM json_each(?))"
+"""A test against a list that is passed as JSON."""
+
 _FORMAT_1 = """
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
@@ -134,6 +137,50 @@ CREATE INDEX holes_by_size ON holes (diameter, content, count);
 UPDATE files SET stamp = '?' || stamp WHERE key IN ({DOUBTFUL_IN_FORMAT_1});
 """
 
-STEPS = (_FORMAT_1, _FORMAT_2)
+NAMED_ITEMS = """SELECT number, path, root, member, items.part,
+    json_extract(facts, '$.part_name') AS part_name
+    FROM items JOIN files ON files.key = file JOIN contents ON contents.key = content"""
+WORDS_OF_ITEMS = """SELECT number AS item, own_words(path, member, part, part_name) AS own,
+    folder_words(path, root, member, part) AS folders"""
+"""From `NAMED_ITEMS`, the rows of ``names``. The functions are those of `store.words`."""
+
+_FORMAT_3 = f"""
+-- Contents that have no row in `views` yet.
+CREATE TABLE unencoded (content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE);
+-- The looks by the recipe that an upgrade leads to. They replace `views` once all are there.
+CREATE TABLE next_views (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    count INTEGER NOT NULL,
+    vectors BLOB NOT NULL
+);
+
+CREATE TABLE sources (
+    path BLOB NOT NULL,
+    collection TEXT NOT NULL,
+    photos INTEGER NOT NULL,
+    ignore TEXT NOT NULL,
+    -- What its last whole scan left out.
+    outcome TEXT NOT NULL DEFAULT '{{}}',
+    PRIMARY KEY (path, collection, photos)
+);
+-- What the user removed stays out, whether it was named by its path or by its id.
+CREATE TABLE removed_paths (path BLOB NOT NULL, collection TEXT NOT NULL, PRIMARY KEY (path, collection));
+ALTER TABLE former_ids ADD COLUMN is_removed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX former_ids_removed ON former_ids (path) WHERE is_removed;
+
+DROP TRIGGER forget_names;
+DROP TABLE names;
+CREATE TABLE names (
+    item INTEGER PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    own TEXT NOT NULL,
+    folders TEXT NOT NULL
+);
+INSERT INTO names {WORDS_OF_ITEMS} FROM ({NAMED_ITEMS});
+"""
+
+WITHOUT_SOURCES_UNTIL = "without sources until"
+"""A setting while some files have no source: when an earlier format was last written, in nanoseconds."""
+
+STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 FORMAT_VERSION = len(STEPS)
 APPLICATION_ID = 0x53534B31

@@ -1,6 +1,7 @@
 """The JSON API. It names items by id and never by path, so it can serve nothing that is not indexed."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast
 from urllib.parse import quote
@@ -25,6 +26,7 @@ Few = Annotated[list[str] | None, Query(max_length=50)]
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 _JPEG: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"image/jpeg": _BINARY}}}}
 _QUICK_METHODS = ("default", "cosine")
+_STATUS_SECONDS = 2
 
 
 def router(index: Index) -> APIRouter:
@@ -39,7 +41,11 @@ def router(index: Index) -> APIRouter:
     @api.get("/status")
     def status() -> schemas.StatusOut:
         """What the index holds, how indexing is going, and what failed."""
-        state = remembered("status", index.status)
+        asked = time.monotonic()
+        # Failures and sources change without the items.
+        _, state = remembered(
+            "status", lambda: (asked, index.status()), lambda answer: asked < answer[0] + _STATUS_SECONDS
+        )
         return schemas.StatusOut(
             items=state.items,
             collections=state.collections,
@@ -47,6 +53,10 @@ def router(index: Index) -> APIRouter:
             recipe=state.recipe.name if state.recipe else None,
             words=bool(state.recipe and state.recipe.reads_words),
             indexing=index.progress(),
+            unencoded=state.unencoded,
+            sources=list(map(schemas.SourceOut.of, state.sources)),
+            unsupported=state.unsupported,
+            passed_over=state.passed_over,
             failed=len(state.failures),
             failures=[
                 schemas.FailureOut(location=schemas.as_text(f.location), cause=f.cause)
@@ -87,7 +97,11 @@ def router(index: Index) -> APIRouter:
         )
         weak = hits[0].weak if hits else partial
         return schemas.SearchOut(
-            hits=list(map(schemas.HitOut.of, hits)), weak=weak, unmeasured=hits.unmeasured
+            hits=list(map(schemas.HitOut.of, hits)),
+            weak=weak,
+            unmeasured=hits.unmeasured,
+            unencoded=hits.unencoded,
+            notes=list(map(schemas.as_text, hits.notes)),
         )
 
     @api.get("/compare")

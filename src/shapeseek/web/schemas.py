@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 
 from shapeseek.geometry.comparison import Comparison, Matrix
+from shapeseek.status import SourceStatus
 from shapeseek.store.records import Item
 
 
@@ -36,6 +37,7 @@ class ItemOut(BaseModel):
     holes_mm: tuple[float, ...] = Field(description="The diameters of its round holes.")
     hole_counts: tuple[int, ...]
     volume_mm3: float | None
+    modified: str | None = Field(description="When its file had last been saved, in UTC.")
 
     @classmethod
     def of(cls, item: Item) -> Self:
@@ -53,12 +55,15 @@ class HitOut(ItemOut):
     transform: Matrix | None = Field(description="It takes the query onto the item, in millimetres.")
     unverified: str | None = Field(description="Why it has no relation, although it may be the query.")
     verdict: str = Field(description="All of that, in words.")
+    distinction: str = Field(description="What tells it from the other hits of its name.")
 
 
 class SearchOut(BaseModel):
     hits: list[HitOut]
     weak: bool = Field(description="Nothing stood out as a good match, or no model holds the piece.")
     unmeasured: int = Field(description="Items that a search by holes or for a piece could not consider yet.")
+    unencoded: int = Field(description="Items that have no looks yet.")
+    notes: list[str] = Field(description="What a person should know of this search.")
 
 
 class ComparisonOut(BaseModel):
@@ -119,12 +124,28 @@ class FailureOut(BaseModel):
     cause: str
 
 
+class SourceOut(BaseModel):
+    path: str
+    collection: str
+    items: int
+    refreshed: str | None
+    out_of_reach: int
+
+    @classmethod
+    def of(cls, source: SourceStatus) -> Self:
+        return cls.model_validate(_values_for(cls, source))
+
+
 class StatusOut(BaseModel):
     items: int
     collections: dict[str, int]
     formats: list[str]
     recipe: str | None
-    words: bool = Field(description="Whether this index can be searched by words.")
-    indexing: tuple[int, int] | None = Field(description="Models done and to do, while a run is under way.")
+    words: bool = Field(description="Whether words find what looks so. Names are always found.")
+    indexing: tuple[int, int] | None = Field(description="Models done and to do, in a run's present pass.")
+    unencoded: int = Field(description="Items that have no looks yet.")
+    sources: list[SourceOut]
+    unsupported: dict[str, int] = Field(description="Files of 3D formats that cannot be read.")
+    passed_over: dict[str, int] = Field(description="All other files that are not indexed, by reason.")
     failed: int
     failures: list[FailureOut] = Field(description="The first 1,000.")

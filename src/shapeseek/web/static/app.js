@@ -106,8 +106,8 @@ async function watchStatus() {
   offer(form.elements.collection, Object.keys(index.collections));
   offer(form.elements.format, index.formats);
   form.elements.text.placeholder = index.words
-    ? `Describe a shape among ${count(index.items, "item")}`
-    : "This index is searched by model, photo or sketch";
+    ? `Name or describe a shape among ${count(index.items, "item")}`
+    : `Find a name among ${count(index.items, "item")}`;
   Object.assign($("#status-badge"), { hidden: !index.failed, textContent: index.failed });
   $("#indexing").hidden = !index.indexing;
   if (index.indexing) {

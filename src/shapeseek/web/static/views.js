@@ -45,11 +45,12 @@ async function search() {
   const searching = ["text", "id", "upload", "like"].some((name) => parameters.get(name));
   const answer = await api(`api/${searching ? "search" : "items"}?${parameters}`);
   const items = searching ? answer.hits : answer;
-  const cards = items.map((item) => card(item, [item.size_text || item.format, item.verdict].filter(Boolean), searching));
+  const cards = items.map((item) => card(item, [item.size_text || item.format, item.verdict, item.distinction].filter(Boolean), searching));
+  const unit = items.some((item) => item.unit === "assumed") && el("p", { class: "hint" }, "A size with ? is from a file that names no unit, so millimetres are assumed.");
   const empty = "Nothing to show. Loosen the filters, or add models with: shapeseek index FOLDER";
   return {
-    notice: answer.weak ? "Nothing is a good match. These are only the nearest." : !items.length && empty,
-    elements: [el("div", { class: "grid" }, ...cards), showMore(items.length, items.length >= +parameters.get("k"))],
+    notice: [...(answer.notes ?? []), answer.weak && "Nothing is a good match. These are only the nearest."].filter(Boolean).join(" ") || (!items.length && empty),
+    elements: [el("div", { class: "grid" }, ...cards), showMore(items.length, items.length >= +parameters.get("k")), unit],
   };
 }
 

@@ -1,0 +1,107 @@
+"""A search by words alone: the items that are named so come first, and then those that look so."""
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.paths import folded
+from shapeseek.rank.base import dot_among, top
+from shapeseek.search.found import Found
+from shapeseek.search.names import NameMatches, typed_name
+from shapeseek.search.query import Query
+from shapeseek.search.rankers import Rankers
+from shapeseek.search.searcher import Ranking
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader
+from shapeseek.store.records import Item
+
+_MOST_ORDERED = 2000
+_FIRST_BY_LOOKS, _BEGINNINGS_SHOWN = 3, 2
+
+
+class ByWords:
+    """For one search, in its transaction."""
+
+    def __init__(self, reader: Reader, rankers: Rankers, query: Query, where: Filter, k: int) -> None:
+        assert query.names
+        self._reader, self._rankers, self._query, self._where, self._k = reader, rankers, query, where, k
+        self._matches = query.names
+        if where != Filter():
+            passing = reader.passing("number", self._matches.numbers, where)
+            self._matches = self._matches.select(np.isin(self._matches.numbers, passing))
+
+    def by_names(self) -> tuple[list[Found], bool]:
+        """With whether the matches are weak."""
+        named = self._best(self._matches)
+        return [Found(*each[:2], item=each[2]) for each in named], not self._matches.has_all.any()
+
+    def with_looks(self, ranking: Ranking, are_common_words: bool) -> tuple[list[Found], bool]:
+        """A common word that pictures answer well is not taken for a slip: ``chair`` is no ``chain``."""
+        matches, is_meant = self._matches, are_common_words and not ranking.weak
+        is_named = matches.shares == 1 if is_meant else matches.has_all
+        named = self._best(matches.select(is_named))
+        by_looks = list(map(Found, ranking.contents.tolist(), ranking.scores.tolist()))
+        floor = by_looks[0].score if by_looks else 0
+        found = [Found(content, floor + 0.1 * quality, item=item) for content, quality, item in named]
+        found += by_looks
+        if is_meant:  # it may still be the beginning of a longer name
+            place = min(max(len(named), _FIRST_BY_LOOKS), len(found))
+            beginnings = self._best(matches.select(matches.are_beginnings & ~is_named))[:_BEGINNINGS_SHOWN]
+            found[place:place] = [Found(content, np.inf, item=item) for content, _, item in beginnings]
+        scores = np.minimum.accumulate([min(each.score, floor + 0.1) for each in found]).tolist()
+        is_surely_named = (matches.shares == 1) | matches.are_beginnings if are_common_words else is_named
+        found = [each._replace(score=score) for each, score in zip(found, scores, strict=True)]
+        return found, ranking.weak and not is_surely_named.any()
+
+    def _best(self, matches: NameMatches) -> list[tuple[int, float, Item]]:
+        """(content, quality, item). Of equal matches, each name comes once before any comes again."""
+        briefness = 1 / (2 + matches.lengths)
+        matches = matches.select(top(matches.qualities + 1e-3 * briefness, max(_MOST_ORDERED, self._k)))
+        likeness = self._likeness(matches)
+        matches = matches.select(np.lexsort((matches.names, matches.lengths, -likeness, -matches.qualities)))
+        repeats = _earlier_equals(matches.names) * (matches.qualities < 1)
+        matches = matches.select(np.lexsort((repeats, -matches.qualities.round(4))))
+        count = max(self._k, int((matches.qualities == 1).sum()))
+        items = self._reader.numbered(matches.numbers[:count])
+        best = [
+            (items[number][0], quality, items[number][1])
+            for number, quality in zip(
+                matches.numbers[:count].tolist(), matches.qualities.tolist(), strict=False
+            )
+        ]
+        whole = sorted(
+            (each for each in best if each[1] == 1), key=lambda each: self._unlike_the_text(each[2])
+        )
+        return [*whole, *best[len(whole) :]][: self._k]
+
+    def _likeness(self, matches: NameMatches) -> Array:
+        """How much each looks like the words, where its name has them all. Looks order such names."""
+        likeness = np.zeros(len(matches.contents))
+        if self._query.words is not None:
+            plain, means = self._rankers.mean_vectors()
+            positions = plain.positions(matches.contents)
+            known = (positions >= 0) & (matches.shares == 1)
+            likeness[known] = 1 + dot_among(means, self._query.words, positions[known])
+        return likeness
+
+    def _unlike_the_text(self, item: Item) -> tuple[bool, bool, bool, bool, str, int]:
+        """Names are matched without their extensions, signs and letter case. Here those count."""
+        typed, name = typed_name(self._query.text), item.part_name or item.name
+        pasted = folded(self._query.text.strip("\"'")).replace("\\", "/")
+        is_the_path = folded(item.location).replace("\\", "/").endswith(f"/{pasted.lstrip('/')}")
+        is_the_stem = folded(name).startswith(folded(typed))
+        return (
+            not is_the_path,
+            name != typed,
+            folded(name) != folded(typed),
+            not is_the_stem,
+            item.location,
+            item.part,
+        )
+
+
+def _earlier_equals(values: Array) -> Array:
+    """For each value, how many before it are equal to it."""
+    order = np.argsort(values, kind="stable")
+    counts = np.empty(len(values), np.int64)
+    counts[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return counts

@@ -1,0 +1,99 @@
+"""Which files are not indexed, and the words under which they are counted."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+
+from shapeseek.formats.kinds import PICTURE_SUFFIXES, is_unsupported, suffix_of
+from shapeseek.paths import folded, upwards
+
+BIN, HIDDEN, IGNORED, REMOVED = "bins and snapshots", "hidden", "ignored", "removed"
+PICTURES, MODELS, OTHER = "pictures", "models beside photos", "other"
+SPECIAL, BROKEN_LINKS = "devices and pipes", "links to deleted files"
+
+_BINS = frozenset(
+    [
+        *"@recycle #recycle $recycle.bin .recycle .trash .trashes .stversions".split(),
+        *"@recently-snapshot #snapshot ~snapshot @sharesnap .snapshot .snapshots .zfs".split(),
+        "network trash folder",
+    ]
+)
+_SYSTEM = frozenset(["__macosx", "@eadir", "@__thumb", "lost+found", "system volume information"])
+
+
+def is_bin(name: str) -> bool:
+    """Whether it is a folder in which a system or a NAS keeps deleted files or earlier states."""
+    return name.lower() in _BINS or name == "RECYCLER" or name.startswith((".Trash-", "@GMT-"))
+
+
+def is_hidden(name: str) -> bool:
+    """Whether it is a system's own, such as ``._part.stl``. ``.5mm nozzle.stl`` only begins with a number."""
+    if name.startswith("."):
+        return not name[1:2].isdigit()
+    return name.startswith("~$") or name.lower() in _SYSTEM or is_bin(name)
+
+
+def reason_for_name(name: str, ignore: Sequence[str] = ()) -> str | None:
+    """Why a file or a folder of this name is passed over, if it is."""
+    if is_hidden(name):
+        return BIN if is_bin(name) else HIDDEN
+    if ignore and any(fnmatch(folded(name), folded(pattern)) for pattern in ignore):
+        return IGNORED
+    return None
+
+
+def reason_for_member(member: str, ignore: Sequence[str] = ()) -> str | None:
+    return next(filter(None, (reason_for_name(name, ignore) for name in member.split("/"))), None)
+
+
+def reason_for_kind(path: str) -> str:
+    """For a file that holds no model that can be read. A format that has no reader is its own reason."""
+    suffix = suffix_of(path)
+    if is_unsupported(suffix):
+        return suffix
+    if suffix in PICTURE_SUFFIXES:
+        return PICTURES
+    is_an_extension = len(suffix) <= 12 and suffix[1:].isalnum() and not suffix[1:].isdigit()
+    return f"{OTHER} {suffix}" if is_an_extension else OTHER
+
+
+def split_counts(left_out: Mapping[str, int]) -> tuple[Counter[str], Counter[str]]:
+    """The 3D formats that cannot be read, by extension; and the rest, by reason."""
+    formats = Counter({reason: count for reason, count in left_out.items() if reason.startswith(".")})
+    return formats, Counter(left_out) - formats
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How one source is read."""
+
+    source: str
+    root: str
+    """The folder within which companions may lie: the source's own, or that of a source around it."""
+    photos: bool = False
+    ignore: tuple[str, ...] = ()
+    removed: frozenset[str] = frozenset()
+    elsewhere: frozenset[str] = frozenset()
+    """The paths of other sources, which are read by their own rules, and of the index's folder."""
+    real_elsewhere: frozenset[str] = frozenset()
+    """The same with their links resolved."""
+
+    @classmethod
+    def plain(cls, source: str) -> "Rules":
+        return cls(source, source if os.path.isdir(source) else os.path.dirname(source))
+
+    def reason_for(self, path: str, name: str) -> str | None:
+        """Why an entry of a folder is passed over, if it is."""
+        return REMOVED if path in self.removed else reason_for_name(name, self.ignore)
+
+    def keeps_out(self, path: str) -> bool:
+        """Whether a path below the source is passed over, itself or through a folder above it."""
+        return any(self.reason_for(place, os.path.basename(place)) for place in self._down_to(path))
+
+    def leaves_to_another(self, path: str) -> bool:
+        return not self.elsewhere.isdisjoint(self._down_to(path))
+
+    def _down_to(self, path: str) -> list[str]:
+        return [place for place in upwards(path) if len(place) > len(self.source)]
