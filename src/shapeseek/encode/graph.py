@@ -7,6 +7,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from shapeseek.arrays import Array
 
+# ONNX Runtime 1.23, the last for Intel Macs and macOS 13, cannot quantise in opset 23.
+_OPSET = 21
 # On x86 without VNNI, two products of an 8-bit activation and a weight share a 16-bit sum.
 # Weights within +-63 cannot overflow it, so every processor computes the same integers.
 _WEIGHT_LIMIT = 63
@@ -64,7 +66,7 @@ class Graph:
     def serialise(self, output: str) -> bytes:
         result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
         graph = helper.make_graph(self._nodes, "encoder", self._inputs, [result], self._constants)
-        opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
+        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
 
     def _integer_product(self, integers: str, step: np.float32, weight: Array, bias: Array) -> str:

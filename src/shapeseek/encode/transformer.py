@@ -53,7 +53,8 @@ def after_norm(norm: Layer, layer: Layer) -> Layer:
 
 
 def normalised(graph: Graph, stream: str, width: int) -> str:
-    return graph.op("RMSNormalization", stream, np.ones(width), epsilon=_EPSILON)
+    """ONNX Runtime's own name for RMS normalisation, which the standard has only from opset 23."""
+    return graph.op("SimplifiedLayerNormalization", stream, np.ones(width), epsilon=_EPSILON)
 
 
 def attend(graph: Graph, query: str, key: str, value: str, key_bias: str, heads: int) -> str:
