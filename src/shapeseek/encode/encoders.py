@@ -9,7 +9,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.devices import torch_device
-from shapeseek.encode.hub import Checkpoint, cached_graph
+from shapeseek.encode.hub import Checkpoint, cached_file, keep_tokenizer
 from shapeseek.encode.onnx_file import OnnxEncoder, is_copy_of
 from shapeseek.encode.patches import as_tokens
 from shapeseek.encode.pretrained import NETWORKS, RESNET18
@@ -19,7 +19,7 @@ from shapeseek.errors import EncoderError, UsageError
 from shapeseek.extras import is_installed
 
 # Raise this when the graphs change, so that cached ones are built again.
-_GRAPH_REVISION = 1
+_GRAPH_REVISION = 2
 
 Encode = Callable[[Array], Array]
 """An `Encoder.encode`, which a worker calls in its parent process."""
@@ -45,7 +45,7 @@ def graph_file(checkpoint: Checkpoint, architecture: str, *arguments: int) -> Pa
         return getattr(networks, architecture)(weights, *arguments)  # type: ignore[no-any-return]
 
     parts = architecture, checkpoint.revision[:8], *map(int, arguments), f"v{_GRAPH_REVISION}"
-    return cached_graph("-".join(map(str, parts)), build)
+    return cached_file("-".join(map(str, parts)) + ".onnx", build)
 
 
 def open_network(checkpoint: Checkpoint, architecture: str, precision: str, *grid: int) -> Any:
@@ -67,7 +67,7 @@ def integers_are_exact() -> bool:
             graph.linear_of_spiky(graph.input("x", [8, 768]), np.ones((768, 64)), np.zeros(64))
         )
 
-    session = open_session(cached_graph(f"integer-check-v{_GRAPH_REVISION}", build))
+    session = open_session(cached_file(f"integer-check-v{_GRAPH_REVISION}.onnx", build))
     return bool(np.allclose(session.run(None, {"x": np.ones((8, 768), np.float32)})[0], 768, rtol=1e-4))
 
 
@@ -89,6 +89,12 @@ def open_encoder(recipe: Recipe, own_file: Path, device: str = "cpu") -> Encoder
                 " original file."
             )
         return OnnxEncoder(own_file)
+    encoder = _open_transformer(recipe, device)
+    keep_tokenizer(NETWORKS[recipe.encoder].checkpoint)
+    return encoder
+
+
+def _open_transformer(recipe: Recipe, device: str) -> Encoder:
     if device == "cpu":
         return TransformerEncoder(recipe.encoder, recipe.size, recipe.merge, recipe.precision)
     chosen = torch_device(device.removeprefix("torch-"))

@@ -21,7 +21,7 @@ class Network:
 NETWORKS = {
     "dinov2-small": Network(Checkpoint("facebook/dinov2-small", WEIGHTS["dinov2-small"]), "dinov2", 14),
     "siglip": Network(
-        Checkpoint("google/siglip-base-patch16-224", WEIGHTS["siglip"]),
+        Checkpoint("google/siglip-base-patch16-224", WEIGHTS["siglip"], has_tokenizer=True),
         "siglip",
         16,
         sinks=(2, 16, 25, 37, 170, 177, 184),

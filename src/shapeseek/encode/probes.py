@@ -22,5 +22,5 @@ def probe(encoder: str, name: Literal["upright", "sketch"]) -> Array | None:
     ``upright`` times a unit view vector is the log odds that the view shows its object upright.
     ``sketch`` is the mean step from a render's vector to that of a line drawing of it.
     """
-    weights = json.loads(PROBES.read_text()).get(encoder, {}).get(name)
+    weights = json.loads(PROBES.read_text("utf-8")).get(encoder, {}).get(name)
     return None if weights is None else np.array(weights, np.float32)

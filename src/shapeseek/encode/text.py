@@ -7,6 +7,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.encoders import open_network
+from shapeseek.encode.hub import tokenizer_file
 from shapeseek.encode.pretrained import NETWORKS
 
 _LENGTH, _END = 64, 1
@@ -19,7 +20,7 @@ class TextEncoder:
         from tokenizers import Tokenizer
 
         checkpoint = NETWORKS["siglip"].checkpoint
-        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+        self._tokenizer = Tokenizer.from_file(str(tokenizer_file(checkpoint)))
         self._session = open_network(checkpoint, "siglip_text", precision)
 
     def token_ids(self, text: str) -> list[int]:
