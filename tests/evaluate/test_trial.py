@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import pytrec_eval
 
 
 @pytest.fixture
@@ -12,6 +11,7 @@ def noisy(index):
 
 
 def test_trec_files_give_trec_eval_our_scores(noisy, tmp_path):
+    pytrec_eval = pytest.importorskip("pytrec_eval")  # it has no wheel for Linux on Arm
     index, labels = noisy
     ours = index.evaluate(labels, "default", out=tmp_path / "out")["default"]
     with (tmp_path / "out/qrels.txt").open() as qrels, (tmp_path / "out/default.trec").open() as run:
