@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from shapeseek.paths import absolute
+
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("SHAPESEEK_CACHE") or platformdirs.user_cache_path("shapeseek"))
+    return Path(absolute(os.environ.get("SHAPESEEK_CACHE") or platformdirs.user_cache_path("shapeseek")))
