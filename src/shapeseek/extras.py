@@ -13,5 +13,5 @@ def require(module: str, extra: str, feature: str) -> None:
     if not is_installed(module):
         raise UsageError(
             f"{feature} needs the {extra} extra. In shapeseek's folder, run `uv sync --extra {extra}`"
-            f" or `pip install '.[{extra}]'`."
+            f' or `pip install ".[{extra}]"`.'
         )

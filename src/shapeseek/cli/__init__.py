@@ -1,13 +1,13 @@
 """The command line. It parses, calls `Index` and prints; heavy imports wait until a command runs."""
 
-import io
 import sys
 
 import typer
 
 from shapeseek.cli import comparing, duplicates, evaluating, indexing, learning, reproducing, searching
 from shapeseek.cli.logs import FAULT_ADVICE, log, start_log, with_verbose
-from shapeseek.cli.output import say
+from shapeseek.cli.output import prepare_streams, say
+from shapeseek.cli.wildcards import WildcardCommand
 from shapeseek.errors import InternalError, ShapeseekError
 
 app = typer.Typer(
@@ -34,16 +34,15 @@ for command in (
     learning.adapt,
     learning.train,
 ):
-    app.command()(with_verbose(command))
+    app.command(cls=WildcardCommand)(with_verbose(command))
 app.callback()(start_log)
 app.add_typer(reproducing.app, name="reproduce")
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # file names need not be valid text
+    prepare_streams()
     try:
-        app(prog_name="shapeseek")
+        app(prog_name="shapeseek", windows_expand_args=False)
     except (ShapeseekError, OSError) as error:
         log.debug("The command stopped.", exc_info=error)
         say(f"Error: {error}")

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import BadParameter, Option
 
 from shapeseek.cli.options import Collection, IndexFolder, Json, existing_index
-from shapeseek.cli.output import print_json, print_table, progress_bar, say
-from shapeseek.spreadsheet import write_csv
+from shapeseek.cli.output import print_csv, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
     from shapeseek.duplicates.groups import Duplicates
@@ -55,7 +54,7 @@ def duplicates(
         print_json([asdict(group) for group in found.groups])
     elif as_csv:
         rows = ([number, *(getattr(item, name) for name in _COLUMNS)] for number, item in numbered)
-        write_csv(sys.stdout, ["group", *_COLUMNS], rows)
+        print_csv(["group", *_COLUMNS], rows)
     elif numbered:
         print_table(
             ["group", "relation", "advice", "id", "path"],

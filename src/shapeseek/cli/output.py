@@ -1,13 +1,25 @@
 """Results go to standard output; messages and progress go to standard error."""
 
 import contextlib
+import io
 import json
+import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from shapeseek.spreadsheet import write_csv
+
 _SECONDS_BETWEEN_LOG_LINES = 30
+
+
+def prepare_streams() -> None:
+    """Let them take any file's name. Windows gives pipes and files a code page that lacks most letters."""
+    wants_utf8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if wants_utf8 else None, errors="backslashreplace")
 
 
 def printable(text: object) -> str:
@@ -21,6 +33,20 @@ def say(message: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def print_csv(headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Each row is sent on before the next is asked for."""
+    sys.stdout.flush()
+    output = sys.stdout.buffer  # below the layer that would change the encoding and the line ends
+
+    def flushed_rows() -> Iterator[Iterable[Any]]:
+        output.flush()
+        for row in rows:
+            yield row
+            output.flush()
+
+    write_csv(output, headings, flushed_rows())
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
