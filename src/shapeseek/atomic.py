@@ -3,6 +3,8 @@
 import contextlib
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
@@ -11,6 +13,7 @@ from shapeseek.errors import FileError, UsageError
 from shapeseek.paths import PathLike, absolute
 
 _UNFINISHED = ".shapeseek-{}.part"
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1)
 
 
 @contextlib.contextmanager
@@ -24,10 +27,21 @@ def whole_file(path: Path, overwrite: bool = True) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         if not overwrite:
             path.touch(exist_ok=False)
-        unfinished.replace(path)
+        move_into_place(unfinished, path)
     finally:
         with contextlib.suppress(OSError):
             unfinished.unlink()
+
+
+def move_into_place(finished: Path, path: Path) -> None:
+    """Windows refuses while either is open, as a reader or a virus scanner may have it for a moment."""
+    if sys.platform == "win32":
+        for pause in _PAUSES:
+            with contextlib.suppress(PermissionError):
+                finished.replace(path)
+                return
+            time.sleep(pause)
+    finished.replace(path)
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -51,7 +65,7 @@ def new_folder(path: PathLike) -> Iterator[Path]:
         try:
             yield unfinished
             for written in list(unfinished.iterdir()):
-                written.rename(folder / written.name)
+                move_into_place(written, folder / written.name)
         finally:
             shutil.rmtree(unfinished, ignore_errors=True)
             if not existed and not any(folder.iterdir()):

@@ -12,13 +12,13 @@ LARGE = 2**24
 
 
 def seal(path: Path) -> None:
-    _seal_of(path).write_text(f"{_checksum(path)} {stamp_at(path)}")
+    _seal_of(path).write_text(f"{_checksum(path)} {stamp_at(path)}", "utf-8")
 
 
 def is_intact(path: Path) -> bool:
     """Whether a file is as it was sealed. False if it or its seal is missing."""
     try:
-        checksum, sealed_stamp = _seal_of(path).read_text().split()
+        checksum, sealed_stamp = _seal_of(path).read_text("utf-8").split()
         stamp, is_large = stamp_at(path), path.stat().st_size > LARGE
         if is_large and stamp == sealed_stamp:
             return True

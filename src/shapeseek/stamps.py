@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Mapping
 
 ABSENT = "absent"
@@ -9,7 +10,17 @@ ABSENT = "absent"
 
 def stamp_of(status: os.stat_result) -> str:
     """Changes when the file does. The change time catches an edit that puts the old date back."""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return f"{status.st_size}:{status.st_mtime_ns}:{_change_time(status)}"
+
+
+def _change_time(status: os.stat_result) -> int:
+    """Windows tells none, so there it is when the file was made or last written.
+
+    Its ``st_ctime`` is the time of making, but from Python 3.12 not for an open file.
+    """
+    if sys.platform == "win32":
+        return max(getattr(status, "st_birthtime_ns", status.st_ctime_ns), status.st_mtime_ns)
+    return status.st_ctime_ns
 
 
 def stamp_at(path: str | os.PathLike[str]) -> str:

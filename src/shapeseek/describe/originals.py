@@ -1,7 +1,10 @@
 """An item's own file, a piece at a time, so that a download of any size takes little memory."""
 
+import contextlib
 import os
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from shapeseek.atomic import whole_file, writing_to
@@ -13,6 +16,9 @@ from shapeseek.sources.location import Location
 from shapeseek.sources.members import chunks_of
 from shapeseek.stamps import origin_of
 
+_FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')
+_WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
+
 
 class Original:
     """Iterate over it, once, for the bytes. What is wrong from the start is raised on making it."""
@@ -20,14 +26,19 @@ class Original:
     def __init__(self, location: Location, unpacker: Unpacker) -> None:
         if location.pictures and location.pictures != (location.path,):
             raise UsageError(f"{location.path} is a set of photos, not one file.")
-        self.name = Path(location.name).name
+        self.name = _usable_name(os.path.basename(location.name))
         self._rest = _sized_chunks(location, unpacker)
         self.size, self._first = next(self._rest)
 
     def __iter__(self) -> Iterator[bytes]:
-        yield self._first
-        for _, chunk in self._rest:
-            yield chunk
+        with contextlib.closing(self):
+            yield self._first
+            for _, chunk in self._rest:
+                yield chunk
+
+    def close(self) -> None:
+        """Let go of the file before its end. While it is open, Windows lets nobody delete or replace it."""
+        self._rest.close()
 
     def read(self) -> bytes:
         return joined(self)
@@ -35,7 +46,7 @@ class Original:
     def save(self, destination: PathLike) -> Path:
         """Into a new file, or into a folder under its own name."""
         path = Path(absolute(destination))
-        with writing_to(path):
+        with contextlib.closing(self), writing_to(path):
             if path.is_dir() or os.fspath(destination).endswith(("/", os.sep)):
                 path /= self.name
             if os.path.lexists(path):
@@ -46,7 +57,16 @@ class Original:
         return path
 
 
-def _sized_chunks(location: Location, unpacker: Unpacker) -> Iterator[tuple[int, bytes]]:
+def _usable_name(name: str) -> str:
+    """On Windows, a member of an archive could otherwise name a device, a drive or a file's hidden stream."""
+    if sys.platform == "win32":
+        name = _FORBIDDEN_ON_WINDOWS.sub("_", name)
+        if _WINDOWS_DEVICE.match(name):
+            name = f"_{name}"
+    return name
+
+
+def _sized_chunks(location: Location, unpacker: Unpacker) -> Generator[tuple[int, bytes], None, None]:
     """At least one chunk, each with the size of the whole."""
     try:
         with unpacker.opened(location) as ready:

@@ -29,6 +29,8 @@ Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
 # What a native reader does on bad bytes. Any other signal comes from the user or the system.
 _CRASHES = {getattr(signal, name, None) for name in ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGTRAP")}
+# Windows has only exit statuses: ended by another program, by logging off, by Ctrl-C, and two for no memory.
+_STOPPED_ON_WINDOWS = {1, 0x40010004, 0xC000013A, 0xC0000017, 0xC000012D}
 
 
 class ReaderDied(ReadError):
@@ -36,7 +38,9 @@ class ReaderDied(ReadError):
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Workers:
@@ -135,6 +139,7 @@ class _Worker:
     def __init__(self, memory: int, bytecode: Path | None) -> None:
         settings = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
         settings["PYTHONPATH"] = os.pathsep.join(str(Path(entry).resolve()) for entry in sys.path)
+        settings["PYTHONIOENCODING"] = "utf-8"  # as `_listen` reads it
         if bytecode:
             settings |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(bytecode)}
         self._process = subprocess.Popen(
@@ -143,7 +148,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=os.environ | settings,
-            start_new_session=True,  # Ctrl-C is for the parent; here it would look like a bad file
+            **_apart_from_the_terminal(),
         )
         self.spent = 0.0
         """Seconds that the last call took in the process."""
@@ -177,10 +182,8 @@ class _Worker:
             error = InternalError(f"Worker processes stop as they start (exit status {self.status}){said}")
         elif self.spent >= seconds:
             error = ReaderDied(f"took longer than the limit of {seconds:g} s")
-        elif self.status < 0 and -self.status not in _CRASHES:
-            error = JobFault(
-                f"its worker was stopped by signal {-self.status}; the system may be short of memory"
-            )
+        elif cause := _outside_cause(self.status):
+            error = JobFault(f"its worker was stopped {cause}; the system may be short of memory")
         else:
             error = ReaderDied(f"the reader crashed (exit status {self.status})")
         error.add_note("\n".join(self._last_words))
@@ -204,7 +207,7 @@ class _Worker:
 
     def _receive(self) -> tuple[str, Any]:
         assert self._process.stdout
-        started = time.monotonic()
+        started = time.perf_counter()  # on Windows, `monotonic` is too coarse to tell that the time ran out
         try:
             return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -212,7 +215,21 @@ class _Worker:
                 self._process.wait(2)  # for its own exit status, and not that of our kill
             return "died", None
         finally:
-            self.spent += time.monotonic() - started
+            self.spent += time.perf_counter() - started
+
+
+def _apart_from_the_terminal() -> dict[str, Any]:
+    """Ctrl-C is for the parent; in a worker it would look like a bad file."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
+
+
+def _outside_cause(status: int) -> str | None:
+    """How the user or the system ended a process. None if it crashed by itself."""
+    if sys.platform == "win32":
+        return f"with exit status {status:#x}" if status in _STOPPED_ON_WINDOWS else None
+    return f"by signal {-status}" if status < 0 and -status not in _CRASHES else None
 
 
 def _listen(stream: IO[bytes], last_words: deque[str]) -> None:

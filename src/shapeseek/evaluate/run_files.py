@@ -43,7 +43,7 @@ def write_trec_run(
     file: Path, name: str, queries: Sequence[str], gallery: Sequence[str], rankings: Iterable[Array]
 ) -> None:
     documents = [quote(item_id) for item_id in gallery]
-    with file.open("w") as run:
+    with file.open("w", encoding="utf-8", newline="\n") as run:
         for query, order in zip(map(quote, queries), rankings, strict=True):
             for rank, item in enumerate(order[:TREC_DEPTH], start=1):
                 run.write(f"{query} Q0 {documents[item]} {rank} {TREC_DEPTH + 1 - rank} {quote(name, '+')}\n")
@@ -55,7 +55,7 @@ def write_trec_qrels(
     classes: dict[str, list[str]] = {}
     for item_id in gallery:
         classes.setdefault(labels[item_id], []).append(item_id)
-    with file.open("w") as qrels:
+    with file.open("w", encoding="utf-8", newline="\n") as qrels:
         for query in queries:
             relevant = (other for other in classes.get(labels[query], ()) if other != query)
             qrels.writelines(f"{quote(query)} 0 {quote(other)} 1\n" for other in relevant)

@@ -9,7 +9,7 @@ from PIL import Image, ImageFont, PngImagePlugin
 
 from shapeseek.atomic import whole_file, writing_to
 from shapeseek.errors import UsageError
-from shapeseek.paths import PathLike
+from shapeseek.paths import PathLike, absolute
 
 
 def font(size: int) -> ImageFont.FreeTypeFont:
@@ -31,7 +31,7 @@ def check_figure_path(path: PathLike, what: str) -> None:
     """A figure may replace an earlier one, but never another file."""
     if not os.fspath(path).lower().endswith(".png"):
         raise UsageError(f"A {what}'s name must end in .png.")
-    if os.path.exists(path) and not _is_figure(path):
+    if os.path.exists(absolute(path)) and not _is_figure(absolute(path)):
         raise UsageError(f"{path} exists and is not an earlier {what}; shapeseek never overwrites.")
 
 
@@ -39,7 +39,7 @@ def save_figure(figure: Image.Image, path: PathLike, what: str) -> None:
     check_figure_path(path, what)
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Software", "shapeseek")
-    with writing_to(path), whole_file(Path(os.path.realpath(path))) as file:
+    with writing_to(path), whole_file(Path(os.path.realpath(absolute(path)))) as file:
         figure.save(file, "PNG", pnginfo=notes)
 
 

@@ -57,7 +57,8 @@ class Answers:
             is_kept = not self._database.is_read_only
             if is_kept:
                 self._file.parent.mkdir(parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(self._file if is_kept else "", 1, check_same_thread=False)
+            file = self._file if is_kept else ""
+            self._connection = sqlite3.connect(file, timeout=1, check_same_thread=False)
             self._connection.execute("PRAGMA synchronous = OFF")
             self._connection.execute("CREATE TABLE IF NOT EXISTS answers (question UNIQUE, answer, checksum)")
         return self._connection

@@ -1,11 +1,13 @@
 """Opening the SQLite file: in the usual way, or as a snapshot where nothing may be written beside it."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
 import threading
 import weakref
 from pathlib import Path
+from urllib.parse import quote
 
 from shapeseek.errors import StoreError
 from shapeseek.stamps import stamp_at
@@ -20,22 +22,39 @@ _CANNOT_MAKE_FILES = {
 }
 
 
+class _Copy:
+    """A temporary folder that lasts as long as anything refers to it. Windows deletes no open file."""
+
+    def __init__(self, stamps: tuple[str, str]) -> None:
+        self.stamps, self.folder = stamps, Path(tempfile.mkdtemp(prefix="shapeseek-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
 class Session:
     """One thread's connection, closed when the thread ends."""
 
-    def __init__(self, connection: sqlite3.Connection, snapshot_of: tuple[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        snapshot_of: tuple[str, str] | None = None,
+        copy: _Copy | None = None,
+    ) -> None:
         self.connection = connection
         self.snapshot_of = snapshot_of
         """For a connection that takes no locks and sees no writer: the stamps of the file and its log."""
-        self.close = weakref.finalize(self, connection.close)
+        self.close = weakref.finalize(self, _close, connection, copy)
         self.close.atexit = False  # a background thread may still be using it
+
+
+def _close(connection: sqlite3.Connection, _held_until_now: _Copy | None) -> None:
+    connection.close()
 
 
 class Connector:
     def __init__(self, folder: Path) -> None:
         self.file, self._log = folder / "index.sqlite", folder / "index.sqlite-wal"
         self.on_network = is_on_network(folder)
-        self._copy: tuple[tuple[str, str], Path] | None = None
+        self._copy: _Copy | None = None
         self._copying = threading.Lock()
 
     def connect(self) -> Session:
@@ -47,7 +66,8 @@ class Connector:
                     raise
         stamps = self.stamps()
         if self._log.exists() and self._log.stat().st_size:
-            return Session(_opened(self._copy_with_log(stamps), "?mode=ro"), stamps)
+            copy = self._copy_with_log(stamps)
+            return Session(_opened(copy.folder / self.file.name, "?mode=ro"), stamps, copy)
         return Session(_opened(self.file, "?mode=ro&immutable=1"), stamps)
 
     def stamps(self) -> tuple[str, str]:
@@ -58,28 +78,22 @@ class Connector:
             f"The index in {self.file.parent} was written to while it was being read. Try again."
         )
 
-    def _copy_with_log(self, stamps: tuple[str, str]) -> Path:
+    def _copy_with_log(self, stamps: tuple[str, str]) -> _Copy:
         """A writer that was killed left its last commits in the log, which a snapshot would not read."""
         with self._copying:
-            if self._copy is None or self._copy[0] != stamps:
-                if self._copy:
-                    shutil.rmtree(self._copy[1], ignore_errors=True)
-                folder = Path(tempfile.mkdtemp(prefix="shapeseek-"))
-                weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-                self._copy = ("", ""), folder
+            if self._copy is None or self._copy.stamps != stamps:
+                self._copy, copy = None, _Copy(stamps)
                 for file in self.file, self._log:
-                    shutil.copyfile(file, folder / file.name)
+                    shutil.copyfile(file, copy.folder / file.name)
                 if self.stamps() != stamps:
                     raise self.changed_meanwhile()
-                self._copy = stamps, folder
-            return self._copy[1] / self.file.name
+                self._copy = copy
+            return self._copy
 
 
 def _opened(file: Path, options: str) -> sqlite3.Connection:
-    # An empty authority, then the path: SQLite takes no host name, and a Windows share has one.
-    address = (
-        file.as_uri().replace("file://", "file:////", 1) if file.drive.startswith("\\") else file.as_uri()
-    )
+    # The system's own path, escaped whole: SQLite takes no host name, and a Windows share's URI has one.
+    address = "file:" + quote(os.fsencode(file), safe="")
     connection = sqlite3.connect(
         address + options, timeout=60, isolation_level=None, check_same_thread=False, uri=True
     )

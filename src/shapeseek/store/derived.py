@@ -4,13 +4,13 @@ import contextlib
 import logging
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from shapeseek.arrays import Array
+from shapeseek.atomic import move_into_place
 from shapeseek.seals import LARGE, is_intact, seal
 from shapeseek.stamps import ABSENT, stamp_at
 from shapeseek.store.database import Database
@@ -43,8 +43,8 @@ class Derived:
         """None if it is absent, damaged or being replaced."""
         arrays, mapped = {}, {}
         try:
-            folder = self.folder / name / (self.folder / name / "current").read_text()
-            label, *names = _intact(folder / "contents.txt").read_text().split()
+            folder = self.folder / name / (self.folder / name / "current").read_text("utf-8")
+            label, *names = _intact(folder / "contents.txt").read_text("utf-8").split()
             for array in names:
                 file = _intact(folder / f"{array}.npy")
                 if file.stat().st_size > LARGE:
@@ -70,7 +70,8 @@ class Derived:
             home.mkdir(parents=True, exist_ok=True)
             older = [path for path in home.iterdir() if path.is_dir()]
             older += [layout for layout in self.folder.parent.iterdir() if layout != self.folder]
-            folder = Path(tempfile.mkdtemp(dir=home))
+            folder = home / os.urandom(8).hex()
+            folder.mkdir()  # on Windows, `mkdtemp` would keep other users out whatever the mode
             folder.chmod(home.stat().st_mode)
             try:
                 for array_name, array in arrays.items():
@@ -79,15 +80,15 @@ class Derived:
                         file.flush()
                         if file.tell() > LARGE:  # whose seal is trusted without a look, after a power cut too
                             os.fsync(file.fileno())
-                (folder / "contents.txt").write_text(" ".join([label, *arrays]))
+                (folder / "contents.txt").write_text(" ".join([label, *arrays]), "utf-8")
                 for written in list(folder.iterdir()):
                     seal(written)
-                (folder / "current").write_text(folder.name)
-                (folder / "current").replace(home / "current")
+                (folder / "current").write_text(folder.name, "utf-8")
+                move_into_place(folder / "current", home / "current")
             except OSError as error:
                 _log.debug("Could not save %s: %s", name, error)
                 older = [folder]
-            for path in older:
+            for path in older:  # on Windows, a file that is still mapped stays until a later save
                 shutil.rmtree(path, ignore_errors=True)
 
 

@@ -1,6 +1,7 @@
 """Whether a folder lies on a network drive, where SQLite's write-ahead log is not safe."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -10,12 +11,14 @@ _NETWORK_SYSTEMS = frozenset(
     "nfs nfs4 cifs smb3 smbfs afpfs webdav davfs afs ceph ceph-fuse glusterfs lustre gpfs beegfs panfs sshfs"
     " rclone s3fs gcsfuse blobfuse2 gvfsd-fuse".split()
 )
+# \\server\share and \\?\UNC\server\share, but not \\?\C:\, the long form of a local path.
+_WINDOWS_SHARE = re.compile(r"\\\\(?![?.]\\)|\\\\[?.]\\UNC\\", re.IGNORECASE)
 
 
 def is_on_network(folder: Path) -> bool:
     """The folder need not exist yet."""
     path = next(filter(os.path.exists, upwards(os.path.realpath(folder))), str(folder))
-    if sys.platform == "win32" and path.startswith("\\\\"):  # which a mapped drive resolves to as well
+    if sys.platform == "win32" and _WINDOWS_SHARE.match(path):  # which a mapped drive resolves to as well
         return True
     if sys.platform == "linux":
         device = os.stat(path).st_dev

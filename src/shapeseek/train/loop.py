@@ -13,10 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save_file
 from torch import Tensor, nn
 
 from shapeseek.arrays import Array
+from shapeseek.atomic import move_into_place
 from shapeseek.describe.channels import draw
 from shapeseek.describe.loading import fingerprint
 from shapeseek.describe.unpacker import Unpacker
@@ -98,7 +99,7 @@ class _Run:
                         with torch.no_grad():
                             held = self._early(held).half().cpu().numpy()
                     np.save(self.work / "unfinished.npy", held)
-                    (self.work / "unfinished.npy").replace(file)
+                    move_into_place(self.work / "unfinished.npy", file)
                 kept.append((file, label))
             except ReadError as error:
                 failed[location.name] = str(error)
@@ -160,14 +161,14 @@ def _save(file: Path, tuned: nn.Module, optimiser: torch.optim.Optimizer, epochs
     for number, moments in optimiser.state_dict()["state"].items():
         state |= {f"optimiser.{number}.{name}": value for name, value in moments.items()}
     save_file({name: value.contiguous() for name, value in state.items()}, file.with_suffix(".part"))
-    file.with_suffix(".part").replace(file)
+    move_into_place(file.with_suffix(".part"), file)
 
 
 def _restore(file: Path, tuned: nn.Module, optimiser: torch.optim.Optimizer) -> int:
     """Load a checkpoint if there is one. Returns the epochs done."""
     if not file.exists():
         return 0
-    state = load_file(file)
+    state = load(file.read_bytes())  # not mapped, or Windows would not let the next epoch replace it
     tuned.load_state_dict({name: state[f"model.{name}"] for name in tuned.state_dict()})
     moments: dict[int, dict[str, Tensor]] = {}
     for key, value in state.items():

@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from shapeseek.atomic import move_into_place
 from shapeseek.encode.hub import Checkpoint
 from shapeseek.encode.pretrained import RESNET18
 from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
@@ -114,4 +115,4 @@ def export(model: MVCNN, file: Path, size: int, cameras: str) -> None:
         graph, {"mean": "0 0 0", "std": "1 1 1", "cameras": cameras, "pools_views": "true"}
     )
     onnx.save(graph, unfinished, "protobuf")
-    unfinished.replace(file)
+    move_into_place(unfinished, file)

@@ -1,6 +1,7 @@
 """The app, and the server that runs it."""
 
 import logging
+import mimetypes
 import re
 import secrets
 import socket
@@ -21,6 +22,7 @@ from shapeseek.web.guard import Guard, is_loopback
 from shapeseek.web.schemas import as_text
 
 _STATUSES = {UsageError: 400, ReadError: 422, InternalError: 500}
+_PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _log = logging.getLogger(__name__)
 
 
@@ -30,6 +32,9 @@ def create_app(index: Index, token: str | None = None) -> FastAPI:
     app = FastAPI(title="shapeseek", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=token)
     app.include_router(router(index))
+    # Python takes these from Windows' registry, where any program may have changed them.
+    for suffix, media_type in _PAGE_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 
     @app.exception_handler(ShapeseekError)
