@@ -64,12 +64,18 @@ def search(
     _require_one_form(as_csv, as_json)
     if each and (sheet or not query):
         raise BadParameter("--each needs files or ids, and draws no --sheet")
-    options = {"method": method, "text": text, "sketch": sketch, "side": side, "partial": partial}
+    options: dict[str, Any] = {
+        "method": method,
+        "text": text,
+        "sketch": sketch,
+        "side": side,
+        "partial": partial,
+    }
     options |= {"like": like or (), "unlike": unlike or (), **filters}
     with existing_index(index_folder) as index:
 
         def ask(asked: Any) -> "Hits":
-            return index.search(asked, k, **options)  # type: ignore[arg-type]
+            return index.search(asked, k, **options)
 
         if each:
             return _search_each(query or [], ask, partial, as_csv, as_json)
@@ -124,7 +130,7 @@ def _search_each(
         rows = ([query, *row] for query, hits, _ in answers() for row in hit_rows(hits))
         print_csv(["query", *HIT_COLUMNS], rows)
     else:
-        shown = []
+        shown: list[Hits] = []
         for query, hits, error in answers():
             if not error:
                 print(f"\n{printable(query)}:" if shown else f"{printable(query)}:")

@@ -84,8 +84,10 @@ class _Names(Learned):
             qualities[is_it], shares[is_it], has_all[is_it] = 1, 1, True
         found = np.flatnonzero(qualities)
         lines = self.own.line_of_[found]
-        columns = self.numbers_, self.contents_, qualities, shares, has_all
-        return NameMatches(*(column[found] for column in columns), lines, self.own.lengths[lines])
+        scores = qualities[found], shares[found], has_all[found]
+        return NameMatches(
+            self.numbers_[found], self.contents_[found], *scores, lines, self.own.lengths[lines]
+        )
 
     def _by_terms(self, typed: list[str]) -> tuple[Array, Array, Array]:
         """For each item: the terms' mean quality, the share that are whole words, and if none is missing."""

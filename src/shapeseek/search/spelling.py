@@ -11,7 +11,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.rank.base import Learned
 
-WORDS, BEGINNING, SLIP, INSIDE, SLIPPED_BEGINNING = np.float32([0.9, 0.7, 0.65, 0.5, 0.4])
+WORDS, BEGINNING, SLIP, INSIDE, SLIPPED_BEGINNING = map(np.float32, (0.9, 0.7, 0.65, 0.5, 0.4))
 """How well a term matches."""
 _NEW_LINE, _SPACE = 10, 32
 _SHORTEST_INSIDE, _SHORTEST_SLIP, _SHORTEST_SLIPPED_BEGINNING = 3, 4, 6
