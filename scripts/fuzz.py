@@ -25,7 +25,8 @@ from shapeseek.errors import ReadError
 from shapeseek.formats import meshopt, parse_model
 from shapeseek.formats.companions import Companions
 
-MODULES = "stl off obj ply xyz gltf gltf_buffers three_mf meshopt tokens polygons shape model".split()
+MODULES = """stl off obj ply splats xyz gltf gltf_buffers meshopt three_mf three_mf_objects three_mf_package
+slicers lattices signatures contents damage tokens polygons shape model""".split()
 
 
 class Echo(Companions):
@@ -48,6 +49,7 @@ def read(reader, data):
     if reader == "3mf":
         with zipfile.ZipFile(file := io.BytesIO(), "w") as package:
             package.writestr("3D/3dmodel.model", data)
+            package.writestr("3D/Objects/a.model", data)
             package.writestr("Metadata/Slic3r_PE_model.config", data)
         data = file.getvalue()
     with contextlib.suppress(ReadError):

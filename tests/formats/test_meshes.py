@@ -1,5 +1,6 @@
 """One tiny file for each way that STL, OFF, OBJ and PLY files really differ."""
 
+import re
 import struct
 
 import numpy as np
@@ -46,7 +47,16 @@ SAME_BOX = {
     "one_line.stl": b" ".join(TEXT_STL.split()),
     "decimal_commas.stl": TEXT_STL.replace(b".", b","),
     "bom_crlf.stl": b"\xef\xbb\xbf" + TEXT_STL.replace(b"\n", b"\r\n"),
+    "zero_in_name.stl": TEXT_STL.replace(b"solid", b"solid a\0", 1),
+    "commas_between.stl": re.sub(rb"(\d) (?=[-\d])", rb"\1, ", TEXT_STL),
+    "only_commas_between.stl": re.sub(rb"(\d) (?=[-\d])", rb"\1,", TEXT_STL),
+    "count_too_low.stl": STL[:80] + struct.pack("<I", 5) + STL[84:],
+    "words_after.stl": STL + b"written by some program\r\n" * 9,
+    "zeros_after.stl": STL + bytes(340),
     "plain.off": OFF,
+    "one_line.off": b" ".join(OFF.split()),
+    "a_number_a_line.off": b"\n".join(OFF.split()),
+    "count_too_low.off": OFF.replace(b"8 12", b"8 5"),
     "glued_header.off": OFF.replace(b"OFF\n", b"OFF"),
     "comments_and_blanks.off": b"# made by hand\n\n" + OFF.replace(b"\n", b" # note\n\n"),
     "extra_columns.off": b"\n".join(
@@ -54,6 +64,10 @@ SAME_BOX = {
     ),
     "old_mac_lines.off": OFF.replace(b"\n", b"\r"),
     "plain.obj": OBJ,
+    "no_last_line_end.obj": OBJ.rstrip(),
+    "unused_windows_nan.obj": OBJ + b"\nv -1.#IND00 1.#INF00 1.#QNAN0\n",
+    "unused_short_vertex.obj": OBJ + b"\nv 1 2\n",
+    "fortran.obj": OBJ.replace(b"1.50000000", b"0.15D+01"),
     "latin1_comment.obj": b"# caf\xe9\n" + OBJ,
     "continued_lines.obj": OBJ.replace(b"f ", b"f \\\r\n "),
     "unused_far_vertex.obj": OBJ + b"\nv 1e9 0 0\n",
@@ -87,14 +101,14 @@ def test_every_spelling_gives_the_same_box(read, name):
         ("empty.stl", b"", "no geometry"),
         ("no_facets.stl", b"solid a\nendsolid a\n", "no geometry"),
         ("header_only.stl", bytes(84), "no geometry"),
-        ("web_page.stl", b"<html>" + b"Not found " * 30, "not an STL"),
+        ("web_page.stl", b"<html>" + b"Not found " * 30, "a web page"),
         ("noise.stl", np.random.default_rng(0).bytes(5000), "not an STL"),
         ("utf16.stl", TEXT_STL.decode().encode("utf-16"), "UTF-16"),
         ("utf16.obj", OBJ.decode().encode("utf-16"), "UTF-16"),
         ("one_point.stl", stl_bytes(np.ones((3, 3, 3))), "same place"),
         ("cut.off", OFF[:150], "cut short"),
         ("huge_counts.off", b"OFF\n2000000000 2000000000 0\n", "cut short"),
-        ("bad_index.obj", OBJ + b"\nf 1 2 99\n", "does not have"),
+        ("bad_index.obj", OBJ + b"\nf 1 2 99\n" * 9, "does not have"),
         ("odd_faces.ply", PLY.replace(b"vertex_indices", b"corners"), "vertex_indices"),
         ("noise.glb", b"glTF" + bytes(40), "GLB"),
     ],
@@ -163,6 +177,47 @@ def test_points_come_from_ply_and_xyz(read):
     ):
         assert shape.is_cloud
         assert shape.vertices == pytest.approx(points, abs=1e-6)
+
+
+POINTS = np.random.default_rng(1).uniform(-9, 9, (30, 3)).round(3)
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row"),
+    [
+        ("a.xyz", "ID,X,Y,Z\n", "{n},{x},{y},{z}"),
+        ("a.xyz", "Scan 12 of 2024\n\nPoint name;Z (mm);X (mm);Y (mm)\n", "P{n};{z};{x};{y}"),
+        ("a.xyz", '"","x","y","z"\n', '"{n}","{x}","{y}","{z}"'),
+        ("a.xyz", "x,note,y,z\n", "{x},,{y},{z}"),
+        ("a.xyz", "", "{n} {x} {y} {z}"),
+        ("a.xyz", "", "P{n}\t{x}\t{y}\t{z}"),
+        ("a.pts", "30\n", "{x} {y} {z} -900 255 0 0"),
+    ],
+)
+def test_point_lists_are_read_from_the_right_columns(read, name, head, row):
+    text = head + "\n".join(row.format(n=n, x=x, y=y, z=z) for n, (x, y, z) in enumerate(POINTS, 1))
+    shape = read(name, text.encode())
+    assert (shape.vertices, shape.notes) == (pytest.approx(POINTS), ())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"3\nwater\nO 0 0 0\nH 1 0 0\nH 0 1 0\n", "molecule"),
+        (b"id,x,y\n1,0.5,2\n2,3.5,4\n", "no z"),
+        (b'0.5,"1,234.5",2\n1.5,3,4\n', "thousands"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(read, text, cause):
+    with pytest.raises(ReadError, match=cause):
+        read("a.xyz", text)
+
+
+def test_an_obj_may_name_several_material_libraries(read, tmp_path):
+    (tmp_path / "my a.mtl").write_text("newmtl other\nKd 0 1 0\n")
+    (tmp_path / "b.mtl").write_text("newmtl skin\nKd 1 0 0\n")
+    shape = read("a.obj", b"mtllib my a.mtl b.mtl\nusemtl skin\n" + OBJ, colour=True)
+    assert (shape.paint.colours[0, 0].tolist(), shape.notes) == ([1, 0, 0], ())
 
 
 TEXTURED = (

@@ -1,3 +1,4 @@
+import os
 from io import BytesIO
 
 import numpy as np
@@ -42,6 +43,35 @@ def test_sixteen_bit_grey_is_rescaled():
 def test_a_picture_past_the_pixel_limit_is_refused_before_it_is_decoded():
     with pytest.raises(ReadError, match="exceeds limit"):
         read_picture(BytesIO(b"P6 20000 20000 255 "))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF"])
+@pytest.mark.parametrize("kept", [24, 2000])
+def test_a_cut_picture_says_so(kind, kept):
+    noise = np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8)
+    Image.fromarray(noise).save(file := BytesIO(), kind)
+    with pytest.raises(ReadError, match="truncated"):
+        read_picture(BytesIO(file.getvalue()[:kept]))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (bytes(900), "zero bytes"),
+        (b"<!doctype html>", "web page"),
+        (b"glTF", "rename it to .glb"),
+    ],
+)
+def test_what_is_no_picture_is_named(data, cause):
+    with pytest.raises(ReadError, match=cause):
+        read_picture(BytesIO(data))
+
+
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "a.png")
+    with pytest.raises(ReadError, match="not an ordinary file"):
+        read_picture(tmp_path / "a.png")
 
 
 def test_other_bytes_are_refused():

@@ -1,9 +1,7 @@
-"""PLY's odd forms, 3MF, glTF, CAD and the Assimp formats: one tiny generated file a trap."""
+"""PLY's odd forms, glTF, CAD and the Assimp formats: one tiny generated file a trap."""
 
 import base64
-import io
 import json
-import zipfile
 
 import DracoPy
 import numpy as np
@@ -70,82 +68,19 @@ def test_ply_with_no_faces_is_points_and_splats_are_named(read):
     assert "splats" in shape.notes[0]
 
 
-def mesh_xml(*meshes):
-    mesh = trimesh.util.concatenate(meshes)
-    vertices = "".join(f'<vertex x="{x}" y="{y}" z="{z}"/>' for x, y, z in mesh.vertices)
-    triangles = "".join(f'<triangle v1="{a}" v2="{b}" v3="{c}"/>' for a, b, c in mesh.faces)
-    return f"<mesh><vertices>{vertices}</vertices><triangles>{triangles}</triangles></mesh>"
-
-
-def reference(tag, number, x=0, path=""):
-    where = f'p:path="{path}" ' * bool(path)
-    return f'<{tag} {where}objectid="{number}" transform="1 0 0 0 1 0 0 0 1 {x} 0 0"/>'
-
-
-def model_xml(objects, build="", unit="millimeter"):
-    resources = "".join(f'<object id="{n}" name="thing">{body}</object>' for n, body in objects.items())
-    return (
-        f'<model unit="{unit}" xmlns:p="p"><resources>{resources}</resources><build>{build}</build></model>'
+def test_compressed_splats_are_unpacked(read):
+    box = [f"property float {end}_{axis}" for end in ("min", "max") for axis in "xyz"]
+    header = ply(
+        "binary_little_endian",
+        "element chunk 1",
+        *box,
+        "element vertex 3",
+        "property uint packed_position",
+        "property uint packed_color",
     )
-
-
-def package(root, **others):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr("3D/3dmodel.model", root)
-        names = {
-            "part": "3D/Objects/a.model",
-            "bambu": "Metadata/model_settings.config",
-            "prusa": "Metadata/Slic3r_PE_model.config",
-        }
-        for name, text in others.items():
-            archive.writestr(names[name], text)
-    return file.getvalue()
-
-
-PART = "/3D/Objects/a.model"
-SHAPES = model_xml({1: mesh_xml(BOX), 2: mesh_xml(trimesh.creation.box([1, 1, 1])), 3: mesh_xml(BOX)})
-
-
-def test_a_plate_of_copies_in_another_part_file_has_one_part(read):
-    build = "".join(reference("item", 1, 10 * n) for n in range(5))
-    model = read(
-        "a.3mf", package(model_xml({1: reference("component", 1, 0, PART)}, build, "inch"), part=SHAPES)
-    )
-    assert len(model.shape.faces) == 60
-    assert extents(model) == pytest.approx(np.array([41, 2, 3]) * 25.4)
-    assert [len(part.places) for part in model.parts] == [5]
-
-
-def test_an_objects_components_are_its_parts_and_a_missing_one_is_noted(read):
-    components = "".join(reference("component", n, 10 * n, PART) for n in (1, 2, 3, 4))
-    model = read("a.3mf", package(model_xml({1: components}, reference("item", 1)), part=SHAPES))
-    assert len(model.shape.faces) == 36
-    assert [len(part.places) for part in model.parts] == [2, 1]
-    assert "missing" in model.shape.notes[0]
-
-
-def test_slicer_helpers_are_left_out(read):
-    components = reference("component", 1, 0, PART) + reference("component", 2, 50, PART)
-    roles = '<config><object id="9"><part id="1" subtype="normal_part"/><part id="2" subtype="negative_part"/></object></config>'
-    bambu = read("a.3mf", package(model_xml({9: components}, reference("item", 9)), part=SHAPES, bambu=roles))
-    roles = '<config><object id="1"><volume firstid="12" lastid="23"><metadata key="volume_type" value="SupportBlocker"/></volume></object></config>'
-    both = mesh_xml(BOX, trimesh.creation.box([9, 9, 9]))
-    prusa = read("b.3mf", package(model_xml({1: both}, reference("item", 1)), prusa=roles))
-    assert list(extents(bambu)) == list(extents(prusa)) == [1, 2, 3]
-    assert "not subtracted" in bambu.shape.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("objects", "cause"),
-    [
-        ({}, "no geometry"),
-        ({1: reference("component", 1)}, "contains itself"),
-        ({n: reference("component", n + 1) * 50 for n in range(1, 9)} | {9: mesh_xml(BOX)}, "placed objects"),
-    ],
-)
-def test_an_empty_circular_or_explosive_3mf_is_refused(read, objects, cause):
-    with pytest.raises(ReadError, match=cause):
-        read("a.3mf", package(model_xml(objects, reference("item", 1))))
+    splats = np.array([[2047 << 21, 255], [1023 << 11 | 2047, 255], [0, 3]], "<u4")
+    shape = read("a.ply", header + np.array([1, 2, 3, 5, 7, 9], "<f4").tobytes() + splats.tobytes()).shape
+    assert shape.vertices.tolist() == [[5, 2, 3], [1, 7, 9]]
 
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], "<f4")
@@ -192,6 +127,46 @@ def test_a_skinned_mesh_stands_where_its_joints_put_it(read):
     model = read("a.gltf", json.dumps(gltf(arrays, nodes, [primitive], skins=[{"joints": [1]}])))
     assert extents(model) == pytest.approx([10, 10, 0])
     assert "skinned" in model.shape.notes[0]
+
+
+def test_morph_targets_take_the_weights_of_their_node_or_mesh(read):
+    primitive = {"attributes": {"POSITION": 0}, "targets": [{"POSITION": 0}]}
+    document = gltf([TRIANGLE], [{"mesh": 0}, {"mesh": 0, "weights": [3]}], [primitive])
+    document["meshes"][0]["weights"] = [0.5]
+    assert read("a.gltf", json.dumps(document)).shape.vertices[[1, 4], 0].tolist() == [1.5, 4]
+
+
+def test_only_an_unknown_required_extension_is_noted(read):
+    required = ["KHR_materials_unlit", "KHR_texture_basisu", "KHR_mesh_quantization", "ACME_folds"]
+    (note,) = read(
+        "a.gltf", json.dumps(gltf([TRIANGLE], [{"mesh": 0}], extensionsRequired=required))
+    ).shape.notes
+    assert "ACME_folds" in note
+
+
+def test_a_glossy_material_has_its_colour_and_a_missing_one_a_note(read):
+    primitives = [{"attributes": {"POSITION": 0}, "material": number} for number in (0, 7)]
+    glossy = {"extensions": {"KHR_materials_pbrSpecularGlossiness": {"diffuseFactor": [1, 0, 0, 1]}}}
+    document = gltf([TRIANGLE], [{"mesh": 0}], primitives, materials=[glossy])
+    shape = read("a.gltf", json.dumps(document), colour=True).shape
+    assert (len(shape.faces), shape.paint.colours[0, 0].tolist()) == (2, [1, 0, 0])
+    assert "material" in shape.notes[0]
+
+
+def test_gltfs_triangle_limit_is_checked_before_any_buffer_is_read(read):
+    document = gltf([TRIANGLE], [{"mesh": 0}], [{"attributes": {"POSITION": 0}}] * 2)
+    document["accessors"][0]["count"] = 90_000_000
+    with pytest.raises(ReadError, match="60,000,000 triangles"):
+        read("a.gltf", json.dumps(document))
+
+
+@pytest.mark.parametrize(
+    ("largest", "expected"), enumerate([(4, 3, 0, 0), (0, 4, 3, 0), (0, 0, 4, 3), (3, 0, 0, 4)])
+)
+def test_meshopts_quaternion_filter_is_undone(largest, expected):
+    first = np.array([round(0.6 * 2**0.5 * 2047), 0, 0, 2044 | largest], "<i2").tobytes()
+    quaternion = np.frombuffer(decode(b"\xa0" + bytes(32) + first, 1, 8, "ATTRIBUTES", "QUATERNION"), "<i2")
+    assert quaternion / 32767 == pytest.approx(np.array(expected) / 5, abs=1e-3)
 
 
 def test_draco_is_decoded(read):
@@ -256,6 +231,8 @@ def test_collada_fbx_and_3ds_are_read_with_their_units(read):
     PolygonVertexIndex: *3 {\n a: 0,1,-3\n }\n }\n Model: 2, "Model::a", "Mesh" {\n Version: 232\n }\n}
     Connections: {\n C: "OO",2,0\n C: "OO",1,2\n}\n"""
     assert extents(read("a.fbx", fbx)) == pytest.approx([10, 20, 0])
+    with pytest.raises(ReadError, match="truncated"):
+        read("cut.fbx", fbx[:250])
 
     def chunk(tag, *body):
         return tag.to_bytes(2, "little") + (6 + sum(map(len, body))).to_bytes(4, "little") + b"".join(body)
@@ -266,6 +243,26 @@ def test_collada_fbx_and_3ds_are_read_with_their_units(read):
     )
     model = read("a.3ds", chunk(0x4D4D, chunk(0x3D3D, chunk(0x4000, b"a\0", chunk(0x4100, *mesh)))))
     assert (model.unit_mm, face_areas(model.shape).sum()) == (None, pytest.approx(0.5))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_collada_polygon_keeps_its_holes(read, reverse):
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    holes = [square + corner for corner in [(1, 1), (3, 1), (1, 3), (3, 3), (6, 0.5), (1, 6)]]
+    rings = [5 * ELL[:, :2], *(hole[::-1] if reverse else hole for hole in holes)]
+    points = np.insert(np.vstack(rings), 1, 0, axis=1)
+    outline, *inner = (" ".join(f"9 {n}" for n in ring) for ring in np.split(np.arange(30), range(6, 30, 4)))
+    collada = f"""<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1"><library_geometries>
+    <geometry id="g"><mesh><source id="p"><float_array id="a" count="90">{" ".join(map(str, points.ravel()))}</float_array>
+    <technique_common><accessor source="#a" count="30" stride="3"><param name="X"/><param name="Y"/><param name="Z"/></accessor>
+    </technique_common></source><vertices id="v"><input semantic="POSITION" source="#p"/></vertices><polygons count="1">
+    <input semantic="NORMAL" source="#p" offset="0"/><input semantic="VERTEX" source="#v" offset="1"/>
+    <ph><p>{outline}</p><h>{"</h><h>".join(inner)}</h></ph></polygons></mesh></geometry>
+    </library_geometries><library_visual_scenes><visual_scene id="s"><node><instance_geometry url="#g"/></node>
+    </visual_scene></library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"""
+    assert face_areas(read("a.dae", collada).shape).sum() == pytest.approx(75 - 6)
+    with pytest.raises(ReadError, match="truncated"):
+        read("cut.dae", collada[:-300])
 
 
 def test_a_step_assembly_with_repeated_names_keeps_its_parts_and_size(read, assembly):
@@ -285,3 +282,5 @@ def test_iges_is_read(read, tmp_path):
     writer.AddShape(BRepPrimAPI_MakeBox(10, 20, 30).Shape())
     writer.Write(str(tmp_path / "a.igs"))
     assert extents(read_model(tmp_path / "a.igs")) == pytest.approx([10, 20, 30], abs=0.01)
+    with pytest.raises(ReadError, match="truncated"):
+        read("cut.igs", (tmp_path / "a.igs").read_bytes()[:-2000])

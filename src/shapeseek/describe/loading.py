@@ -16,8 +16,9 @@ from shapeseek.errors import ReadError, Unreachable
 from shapeseek.formats import Model, Shape, checked, parse_model
 from shapeseek.formats.cargo import BARE_SUFFIXES, cargo_of
 from shapeseek.formats.companions import Companions, FolderCompanions
+from shapeseek.formats.contents import content_of
 from shapeseek.formats.files import read_file
-from shapeseek.formats.kinds import LINKING_SUFFIXES, PLATE_SUFFIXES, STEP_SUFFIXES, TEXTURED_SUFFIXES
+from shapeseek.formats.kinds import LINKING_SUFFIXES, STEP_SUFFIXES, TEXTURED_SUFFIXES
 from shapeseek.formats.step_links import linked_files
 from shapeseek.sources.location import Location
 from shapeseek.sources.members import ArchiveCompanions, read_entry
@@ -81,7 +82,7 @@ def load_model(location: Location, colour: bool = False, with_parts: bool = True
         return replace(model, parts=(), bodies=())
     from shapeseek.geometry.parts import distinct_parts  # hashing alone must not wait for Numba
 
-    return distinct_parts(model, location.suffix in PLATE_SUFFIXES)
+    return distinct_parts(model, model.may_be_a_plate)
 
 
 def shape_in(model: Model, part: int) -> Shape:
@@ -134,13 +135,14 @@ def _read(location: Location) -> tuple[bytes, str]:
 def _companions(location: Location) -> Companions:
     if location.entry:
         return ArchiveCompanions(location.entry)
-    return FolderCompanions(Path(location.path).parent, Path(location.root))
+    return FolderCompanions(Path(location.path).parent, Path(location.root), Path(location.path))
 
 
 def _companions_named(location: Location, data: bytes, colour: bool) -> Companions:
     """Fetch every companion that parsing would, by parsing only where there is no cheaper way."""
-    companions, suffix = _companions(location), location.suffix
+    companions = _companions(location)
     with contextlib.suppress(ReadError):  # the failure is recorded when it is described
+        data, suffix = content_of(data, location.suffix)
         if suffix in STEP_SUFFIXES:
             linked_files(data, companions, [])
         elif is_parsed_for_hashing(suffix, colour) and (colour or suffix != ".glb" or _glb_names_files(data)):

@@ -1,38 +1,34 @@
 """Bytes to a shape or a picture. Readers load on first use, to keep start-up quick."""
 
 import os
-import struct
-import zipfile
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 import numpy as np
 
-from shapeseek.errors import ReadError
+from shapeseek.errors import ReadError, Unreachable
 from shapeseek.extras import require
 from shapeseek.formats.companions import Companions, FolderCompanions
+from shapeseek.formats.contents import content_of
+from shapeseek.formats.damage import CUT_SHORT, GARBLED, is_cut_short, was_sent_as_text
 from shapeseek.formats.files import read_file
-from shapeseek.formats.kinds import CAD_SUFFIXES, SHAPE_SUFFIXES, STEP_SUFFIXES
+from shapeseek.formats.kinds import CAD_SUFFIXES, PACKED_SCENE_SUFFIXES, SHAPE_SUFFIXES, readable_suffixes
 from shapeseek.formats.model import Model
 from shapeseek.formats.shape import Paint, Shape, checked
+from shapeseek.formats.zips import UNPACKING_ERRORS
 
 __all__ = ["Model", "Paint", "Shape", "checked", "parse_model", "read_model", "read_shape"]
 
 # These formats are trees of JSON or XML, in which any entry may be absent or of the wrong kind.
 _TREE_SUFFIXES = {".gltf", ".glb", ".3mf"}
-_MALFORMED = (
-    LookupError,
-    TypeError,
-    ValueError,
-    AttributeError,
-    ArithmeticError,
-    EOFError,
-    OSError,
-    RuntimeError,
-)
-_DAMAGED = (struct.error, zlib.error, zipfile.BadZipFile, ExpatError)
+_MALFORMED = (LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError)
+_DAMAGED = (*UNPACKING_ERRORS, ExpatError)
+# Their readers may give what there is of a file that is cut short, and not say so.
+_READ_IN_PART = {".glb", ".3ds"}
+_BINARY_SUFFIXES = {".glb", ".3mf", ".3dxml", ".fbx", ".3ds", ".drc"}
+_PLATE_SUFFIXES = {".stl", ".obj", ".ply"}
+_CAD_ADVICE = " but STEP or IGES, which the cad extra reads"
 
 
 def read_model(path: str | os.PathLike[str], colour: bool = False) -> Model:
@@ -41,7 +37,9 @@ def read_model(path: str | os.PathLike[str], colour: bool = False) -> Model:
     Raises `ReadError` unless the result has finite coordinates and some extent.
     """
     file = Path(path)
-    return parse_model(read_file(file)[0], file.suffix.lower(), FolderCompanions(file.parent), colour)
+    return parse_model(
+        read_file(file)[0], file.suffix.lower(), FolderCompanions(file.parent, model=file), colour
+    )
 
 
 def read_shape(path: str | os.PathLike[str], colour: bool = False) -> Shape:
@@ -53,18 +51,37 @@ def parse_model(
     data: bytes, suffix: str, companions: Companions, colour: bool = False, coarse: bool = False
 ) -> Model:
     """As `read_model`, from bytes. ``coarse`` meshes CAD surfaces roughly."""
-    if suffix not in SHAPE_SUFFIXES:
+    if suffix not in SHAPE_SUFFIXES | PACKED_SCENE_SUFFIXES:
         known = ", ".join(sorted(SHAPE_SUFFIXES))
         raise ReadError(f"{suffix or 'a file with no extension'} is not a model format ({known})")
-    if not data:
-        raise ReadError("no geometry: the file is empty")
-    if data.startswith(b"version https://git-lfs"):
-        raise ReadError("a Git LFS pointer, not the model; run `git lfs pull`")
+    data, true_suffix = content_of(data, suffix)
+    if true_suffix not in readable_suffixes() and suffix not in CAD_SUFFIXES:
+        raise ReadError(f"holds no {suffix[1:].upper()} model" + _CAD_ADVICE * (true_suffix in CAD_SUFFIXES))
+    try:
+        model = _checked_model(data, true_suffix, companions, colour, coarse)
+    except Unreachable:
+        raise
+    except ReadError as error:
+        if true_suffix in _BINARY_SUFFIXES and was_sent_as_text(data):
+            raise ReadError(GARBLED) from error
+        if is_cut_short(data, true_suffix):
+            raise ReadError(f"truncated: the {true_suffix[1:].upper()} file is cut short") from error
+        raise
+    if true_suffix in _READ_IN_PART and is_cut_short(data, true_suffix):
+        return replace(model, shape=model.shape.noting(CUT_SHORT))
+    return model
+
+
+def _checked_model(data: bytes, suffix: str, companions: Companions, colour: bool, coarse: bool) -> Model:
     expected = _MALFORMED + _DAMAGED if suffix in _TREE_SUFFIXES else ()
     try:
         with np.errstate(all="ignore"):  # what is not finite is dealt with in `checked`
             result = _parse(data, suffix, companions, colour, coarse)
-            model = result if isinstance(result, Model) else Model(result)
+            model = (
+                result
+                if isinstance(result, Model)
+                else Model(result, may_be_a_plate=suffix in _PLATE_SUFFIXES)
+            )
             return replace(model, shape=checked(model.shape))
     except expected as error:
         raise ReadError(
@@ -90,7 +107,7 @@ def _parse(data: bytes, suffix: str, companions: Companions, colour: bool, coars
             from shapeseek.formats.ply import read_ply
 
             return read_ply(data, companions, colour)
-        case ".xyz":
+        case ".xyz" | ".pts":
             from shapeseek.formats.xyz import read_xyz
 
             return read_xyz(data)
@@ -115,7 +132,7 @@ def _parse(data: bytes, suffix: str, companions: Companions, colour: bool, coars
             require("OCP", "cad", "Reading STEP and IGES")
             from shapeseek.formats.cad import read_cad
 
-            return read_cad(data, suffix in STEP_SUFFIXES, companions, colour, coarse)
+            return read_cad(data, suffix == ".step", companions, colour, coarse)
         case _:
             from shapeseek.formats.scenes import read_scene
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
+from shapeseek.formats.collada_holes import without_holes
 from shapeseek.formats.companions import Companions
 from shapeseek.formats.model import Model, Piece, TreeGuard, flatten, painted
 from shapeseek.formats.shape import Shape
@@ -23,7 +24,7 @@ def read_with_assimp(data: bytes, suffix: str, companions: Companions, colour: b
         file = Path(folder, "model" + suffix)
         # For a scene with no mesh Assimp repeats its last message, so that is first set to a known one.
         known = _import(file.with_suffix(".empty"), b"")
-        scene = _import(file, data)
+        scene = _import(file, without_holes(data) if suffix == ".dae" else data)
     if isinstance(scene, str):
         raise ReadError("no geometry: the scene holds no mesh" if scene == known else scene)
     notes = ["skinned: drawn in its bind pose"] * (

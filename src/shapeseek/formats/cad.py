@@ -24,6 +24,7 @@ from OCP.XCAFDoc import XCAFDoc_DocumentTool, XCAFDoc_Editor, XCAFDoc_ShapeTool
 
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
+from shapeseek.formats.damage import CUT_SHORT, is_cut_short
 from shapeseek.formats.gltf import read_gltf
 from shapeseek.formats.kinds import COARSE
 from shapeseek.formats.model import Model
@@ -35,6 +36,8 @@ def read_cad(data: bytes, is_step: bool, companions: Companions, colour: bool, c
     data = data.removeprefix(b"\xef\xbb\xbf")
     if is_step and b"ISO-10303-21" not in data[:4096].upper():
         raise ReadError("not a STEP file: it does not begin with ISO-10303-21")
+    if is_cut_short(data, ".step" if is_step else ".igs"):  # which can crash Open CASCADE
+        raise ReadError(CUT_SHORT)
     for printer in Message.DefaultMessenger_s().Printers():
         printer.SetTraceLevel(Message_Gravity.Message_Fail)
     document = TDocStd_Document(TCollection_ExtendedString("BinXCAF"))

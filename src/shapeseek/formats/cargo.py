@@ -1,16 +1,19 @@
 """What a file carries besides its bare surface. In doubt it carries something."""
 
+import contextlib
 import re
 from pathlib import Path
 
 import numpy as np
 
+from shapeseek.errors import ReadError
 from shapeseek.formats import Shape, parse_model
 from shapeseek.formats.companions import FolderCompanions
+from shapeseek.formats.contents import content_of
 from shapeseek.formats.kinds import CAD_SUFFIXES
 
 CAD = "CAD surfaces"
-BARE_SUFFIXES = frozenset({".stl", ".obj", ".ply", ".off", ".xyz"})
+BARE_SUFFIXES = frozenset({".stl", ".obj", ".ply", ".off", ".xyz", ".pts"})
 """The formats whose files may carry nothing. Only for these are the bytes looked at."""
 
 _WORD = rb"[ \t]+[^\s#]+"
@@ -24,11 +27,14 @@ _SIGNS = {
     ".off": {rb"\w+OFF": "colour or normals", rb"[-+.\d]+(?:%s){4}" % _WORD: "colour or polygons"},
     ".xyz": {rb"[^\s#]+(?:[ \t,;]+[^\s,;]+){3}": "colour or normals"},
 }
+_SIGNS[".pts"] = _SIGNS[".xyz"]
 _PLAIN_IN_PLY = {b"x", b"y", b"z", b"vertex_indices", b"vertex_index"}
 
 
 def cargo_of(suffix: str, data: bytes) -> str:
     """Such as ``colour``; empty for a bare surface."""
+    with contextlib.suppress(ReadError):
+        data, suffix = content_of(data, suffix)
     if suffix in CAD_SUFFIXES:
         return CAD
     if suffix not in BARE_SUFFIXES:

@@ -4,9 +4,11 @@ import errno
 import hashlib
 import os
 import stat
+import unicodedata
 from abc import ABC, abstractmethod
 from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import Literal
 from urllib.parse import unquote
 
 from shapeseek.arrays import Array
@@ -15,6 +17,12 @@ from shapeseek.formats.files import read_file
 from shapeseek.stamps import identity_of, stamp_at
 
 _NO_SUCH_FILE = {errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL, errno.EILSEQ}
+_ACCENT_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+
+
+def folded(name: str) -> str:
+    """The same in any letter case, and whether or not macOS has parted its accents from their letters."""
+    return unicodedata.normalize("NFC", name).lower()
 
 
 class Companions(ABC):
@@ -60,18 +68,25 @@ class Companions(ABC):
 
 
 class FolderCompanions(Companions):
-    """Files near a model on disk, never outside ``root``, even through a link."""
+    """Files near a model on disk, never outside ``root``, even through a link.
 
-    def __init__(self, folder: Path, root: Path | None = None) -> None:
+    Links count as inside where the ``model`` itself is reached by one: in a linked folder, or when both
+    files are links into one folder, as in a Hugging Face cache.
+    """
+
+    def __init__(self, folder: Path, root: Path | None = None, model: Path | None = None) -> None:
         super().__init__()
-        self._folder, self._root = folder, (root or folder).resolve()
+        self._folder, self._root, self._model = folder, root or folder, model
 
     def _find(self, spellings: list[PurePosixPath]) -> bytes | None:
         places = [self._folder / spelling for spelling in spellings]
         if not any(map(self._usable, places)):
             self._note(places[-1], self._folder / places[-1].name)
-            names = {spelling.name.lower() for spelling in spellings}
-            places = sorted(path for path in self._folder.iterdir() if path.name.lower() in names)
+            names = {folded(spelling.name) for spelling in spellings}
+            places = [
+                self._folder / unicodedata.normalize(form, str(spellings[-1])) for form in _ACCENT_FORMS
+            ]
+            places += sorted(path for path in self._folder.iterdir() if folded(path.name) in names)
         for path in filter(self._usable, places):
             self._note(path)
             data, status = read_file(path)
@@ -85,12 +100,25 @@ class FolderCompanions(Companions):
 
     def _usable(self, path: Path) -> bool:
         try:
-            return Path(os.path.realpath(path)).is_relative_to(self._root) and stat.S_ISREG(
-                path.stat().st_mode
-            )
+            return self._is_inside(path) and stat.S_ISREG(path.stat().st_mode)
         except ValueError:  # not a name that any file could have
             return False
         except OSError as error:
             if error.errno in _NO_SUCH_FILE:
                 return False
             raise
+
+    def _is_inside(self, path: Path) -> bool:
+        target, roots = _real(path), [_real(self._root), _real(self._folder)]
+        if any(map(target.is_relative_to, roots)):
+            return True
+        if not (self._model and self._model.is_symlink() and path.is_symlink()):
+            return False
+        return target.parent == _real(self._model).parent and any(
+            map(_real(path.parent).is_relative_to, roots)
+        )
+
+
+def _real(path: Path) -> Path:
+    """Unlike `Path.resolve`, it raises nothing for a loop of links."""
+    return Path(os.path.realpath(path))

@@ -3,32 +3,47 @@
 trimesh drops GPU instances and does not know meshopt, and in both cases raises no error.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
+from shapeseek.formats.damage import ZERO_TAIL, ends_in_zeros
 from shapeseek.formats.gltf_buffers import Document
 from shapeseek.formats.model import Model, Piece, TreeGuard, flatten, painted
 from shapeseek.formats.picture import read_picture
-from shapeseek.formats.shape import Shape
+from shapeseek.formats.shape import Shape, check_size, without_stray_faces
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
+_DRAWN = {_POINTS, _TRIANGLES, _STRIP, _FAN}
 _METRE = 1000.0
 # Open CASCADE names a bare body after its kind; the product above it has the real name.
 _NO_NAME = ("", "SOLID", "SHELL", "COMPOUND", "FACE")
+# The extensions that are read, and those that cannot change a shape.
+_KNOWN_EXTENSIONS = re.compile(
+    r"KHR_draco_mesh_compression|KHR_mesh_quantization|EXT_mesh_gpu_instancing|\w+_meshopt_compression"
+    r"|[A-Z0-9]+_(?:materials?|textures?|lights?|techniques|animation|xmp|audio)(?:_\w+)?"
+)
 
 
 def read_gltf(data: bytes, companions: Companions, colour: bool = False, notes: Sequence[str] = ()) -> Model:
     """Each mesh that the scene places is one of the model's parts."""
     scene = _Scene(Document(data, companions), colour)
     pieces = scene.pieces()
+    if ends_in_zeros(data) and any(_ends_in_a_point(piece.shape) for piece in pieces):
+        scene.notes.append(ZERO_TAIL)
     return Model(flatten(pieces, [*notes, *scene.notes]), _METRE, tuple(pieces))
+
+
+def _ends_in_a_point(shape: Shape) -> bool:
+    """As a mesh does whose last indices or positions are zeros."""
+    return len(shape.faces) > 2 and not np.ptp(shape.vertices[shape.faces[-2:]], axis=(0, 1)).any()
 
 
 def read_draco(data: bytes) -> Shape:
@@ -45,7 +60,7 @@ def _decode_draco(data: bytes) -> Any:
     except MemoryError:
         raise
     except Exception as error:  # DracoPy's errors share no base class
-        raise ReadError(f"the Draco data cannot be decoded: {error}") from error
+        raise ReadError(f"the Draco data is truncated or damaged: {error}") from error
 
 
 def _matrices(translation: Array, rotation: Array, scale: Array) -> Array:
@@ -61,12 +76,25 @@ def _matrices(translation: Array, rotation: Array, scale: Array) -> Array:
 _AT_REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 
 
+class _Use(NamedTuple):
+    """A mesh as a node shows it."""
+
+    mesh: int
+    skin: int | None = None
+    morph_weights: tuple[float, ...] = ()
+
+
 class _Scene:
     def __init__(self, document: Document, colour: bool) -> None:
         self._document, self._json, self._colour = document, document.json, colour
-        self._guard, self.notes = TreeGuard(), list[str]()
+        self._guard = TreeGuard()
+        self.notes = [
+            f"needs the glTF extension {name}, which is not read"
+            for name in self._json.get("extensionsRequired", ())
+            if not _KNOWN_EXTENSIONS.fullmatch(name)
+        ]
         self._world: dict[int, Array] = {}
-        self._placed: dict[tuple[int, int | None], list[Array]] = {}
+        self._placed: dict[_Use, list[Array]] = {}
         self._names: dict[int, str] = {}
         self._textures: dict[int, Array | None] = {}
 
@@ -77,14 +105,28 @@ class _Scene:
         for root in scenes[self._json.get("scene", 0)].get("nodes", []) if scenes else orphans:
             self._visit(root, np.eye(4), 0, "")
         if not nodes:
-            self._placed = {(mesh, None): [np.eye(4)] for mesh in range(len(self._json.get("meshes", ())))}
+            self._placed = {_Use(mesh): [np.eye(4)] for mesh in range(len(self._json.get("meshes", ())))}
+        check_size(sum(len(places) * self._triangles(use.mesh) for use, places in self._placed.items()))
         pieces = []
-        for (number, skin), places in self._placed.items():
-            mesh = self._json["meshes"][number]
-            shapes = filter(None, (self._primitive(each, skin) for each in mesh.get("primitives", ())))
+        for use, places in self._placed.items():
+            mesh = self._json["meshes"][use.mesh]
+            shapes = filter(None, (self._primitive(each, use) for each in mesh.get("primitives", ())))
             if primitives := [Piece(shape, "", [np.eye(4)]) for shape in shapes if len(shape.vertices)]:
-                pieces.append(Piece(flatten(primitives), self._names.get(number, ""), places))
+                pieces.append(Piece(flatten(primitives), self._names.get(use.mesh, ""), places))
         return pieces
+
+    def _triangles(self, mesh: int) -> int:
+        """As the file declares them, so that the limit is checked before any is made."""
+        total = 0
+        for primitive in self._json["meshes"][mesh].get("primitives", ()):
+            mode, positions = primitive.get("mode", _TRIANGLES), primitive["attributes"].get("POSITION")
+            if positions is not None and mode in _DRAWN:
+                vertices, corners = (
+                    self._json["accessors"][number]["count"]
+                    for number in (positions, primitive.get("indices", positions))
+                )
+                total += max(vertices // 3, corners if mode in {_STRIP, _FAN} else corners // 3)
+        return total
 
     def _visit(self, number: int, parent: Array, depth: int, name: str) -> None:
         self._guard.enter(depth)
@@ -109,14 +151,16 @@ class _Scene:
                 ]
                 self._guard.enter(depth, max(map(len, columns)))
                 places = world @ _matrices(*columns)
-            self._placed.setdefault((node["mesh"], node.get("skin")), []).extend(places)
+            weights = node.get("weights") or self._json["meshes"][node["mesh"]].get("weights") or ()
+            use = _Use(node["mesh"], node.get("skin"), tuple(weights) if any(weights) else ())
+            self._placed.setdefault(use, []).extend(places)
         for child in node.get("children", ()):
             self._visit(child, world, depth + 1, name)
 
-    def _primitive(self, primitive: dict[str, Any], skin: int | None) -> Shape | None:
+    def _primitive(self, primitive: dict[str, Any], use: _Use) -> Shape | None:
         """None for lines."""
         mode, attributes = primitive.get("mode", _TRIANGLES), primitive["attributes"]
-        if "POSITION" not in attributes or mode not in {_POINTS, _TRIANGLES, _STRIP, _FAN}:
+        if "POSITION" not in attributes or mode not in _DRAWN:
             return None
         packed = primitive.get("extensions", {}).get("KHR_draco_mesh_compression")
         draco = packed and _decode_draco(bytes(self._document.view(packed["bufferView"])))
@@ -131,11 +175,13 @@ class _Scene:
             return self._document.accessor(attributes[name], decoded)
 
         vertices = np.asarray(attribute("POSITION"), np.float64).reshape(-1, 3)
-        joints, weights = (
-            attribute(name) if skin is not None else None for name in ("JOINTS_0", "WEIGHTS_0")
-        )
-        if skin is not None and joints is not None and weights is not None:
-            vertices = self._posed(vertices, self._json["skins"][skin], joints, weights)
+        for weight, target in zip(use.morph_weights, primitive.get("targets", ()), strict=False):
+            if weight and "POSITION" in target:
+                vertices = vertices + np.float64(weight) * self._document.accessor(target["POSITION"])
+        if use.skin is not None:
+            joints, weights = attribute("JOINTS_0"), attribute("WEIGHTS_0")
+            if joints is not None and weights is not None:
+                vertices = self._posed(vertices, self._json["skins"][use.skin], joints, weights)
         shape = Shape(vertices)
         if draco:
             shape = replace(shape, faces=np.asarray(getattr(draco, "faces", ()), np.int32).reshape(-1, 3))
@@ -149,14 +195,24 @@ class _Scene:
             first = np.full(len(order) - 2, order[0]) if mode == _FAN else order[:-2]
             faces = np.column_stack([first, order[1:-1], order[2:]])[:: 3 if mode == _TRIANGLES else 1]
             shape = replace(shape, faces=faces.astype(np.int32))
-        if not self._colour:
-            return shape
+        if self._colour:
+            try:
+                return self._painted(shape, primitive, attribute)
+            except (LookupError, TypeError, ValueError):
+                self.notes.append("an ill-formed material was left out")
+        return without_stray_faces(shape)
+
+    def _painted(
+        self, shape: Shape, primitive: dict[str, Any], attribute: Callable[[str], Array | None]
+    ) -> Shape:
         material = self._json["materials"][primitive["material"]] if "material" in primitive else {}
-        surface = material.get("pbrMetallicRoughness", {})
-        picture, tints = surface.get("baseColorTexture"), attribute("COLOR_0")
-        linear = np.array(surface.get("baseColorFactor", [1, 1, 1])[:3]) * (
-            1 if tints is None else tints[:, :3]
-        )
+        if glossy := material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness"):
+            picture, factor = glossy.get("diffuseTexture"), glossy.get("diffuseFactor", [1, 1, 1])
+        else:
+            surface = material.get("pbrMetallicRoughness", {})
+            picture, factor = surface.get("baseColorTexture"), surface.get("baseColorFactor", [1, 1, 1])
+        tints = attribute("COLOR_0")
+        linear = np.array(factor[:3]) * (1 if tints is None else tints[:, :3])
         uv = attribute(f"TEXCOORD_{picture.get('texCoord', 0)}") if picture else None
         if uv is not None:
             transform = picture.get("extensions", {}).get("KHR_texture_transform", {})
@@ -183,13 +239,16 @@ class _Scene:
         if number not in self._textures:
             self._textures[number] = None
             try:
-                image = self._json["images"][self._json["textures"][number]["source"]]
+                texture = self._json["textures"][number]
+                # WebP and AVIF pictures are named in an extension.
+                places = [texture, *texture.get("extensions", {}).values()]
+                image = self._json["images"][next(at["source"] for at in places if "source" in at)]
                 data = (
                     self._document.fetch(image["uri"])
                     if "uri" in image
                     else self._document.view(image["bufferView"])
                 )
                 self._textures[number] = read_picture(BytesIO(data))
-            except (ReadError, KeyError) as error:
+            except (ReadError, KeyError, StopIteration) as error:
                 self.notes.append(f"a texture was left out: {error}")
         return self._textures[number]

@@ -10,6 +10,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
+from shapeseek.formats.damage import GARBLED, was_sent_as_text
 from shapeseek.formats.shape import check_size
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
@@ -24,7 +25,9 @@ class Document:
         self._buffers: dict[int, bytes] = {}
         self._decoded: dict[int, bytes] = {}
         if data.startswith(b"glTF"):
-            version, _, length = struct.unpack_from("<III", data, 4)
+            version, size, length = struct.unpack_from("<III", data, 4)
+            if size < len(data) and was_sent_as_text(data[20 + length :]):
+                raise ReadError(GARBLED)
             if version != 2:
                 raise ReadError(f"GLB version {version} is not supported; only version 2 is")
             data, self._embedded = data[20 : 20 + length], data[28 + length :]
@@ -91,5 +94,5 @@ class Document:
             uri = self.json["buffers"][number].get("uri")
             self._buffers[number] = self.fetch(uri) if uri else self._embedded
         if start + view["byteLength"] > len(self._buffers[number]):
-            raise ReadError("the file or its buffer is cut short")
+            raise ReadError("truncated: a buffer is shorter than the file says")
         return memoryview(self._buffers[number])[start : start + view["byteLength"]]

@@ -16,7 +16,7 @@ _GROUP_BITS = np.array([[0, 2, 4, 8], [0, 1, 2, 4], [1, 2, 4, 8]])
 
 
 def decode(data: bytes, count: int, stride: int, mode: str, filter_name: str = "NONE") -> bytes:
-    """A buffer view's plain bytes. Only the filter that positions use is undone."""
+    """A buffer view's plain bytes. The filters of normals and colours are not undone."""
     if not 0 < stride <= 256 or not 0 <= count * stride <= min(MAX_FILE_BYTES, 2048 * len(data)) or not data:
         raise ReadError("a meshopt buffer has an impossible size")
     padded, version = np.frombuffer(data + bytes(_PADDING), np.uint8), data[0] & 15
@@ -35,6 +35,8 @@ def decode(data: bytes, count: int, stride: int, mode: str, filter_name: str = "
         if filter_name == "EXPONENTIAL":
             words = result.view("<i4")
             result = np.ldexp((words << 8) >> 8, words >> 24).astype("<f4")
+        elif filter_name == "QUATERNION" and stride == 8:
+            result = _quaternions(result.view("<i2"))
     elif mode == "TRIANGLES" and data[0] in {0xE0, 0xE1} and count % 3 == 0 and len(data) > count // 3 + 16:
         result, whole = _triangles(padded, len(data), count // 3, version)
     elif mode == "INDICES" and data[0] in {0xD0, 0xD1}:
@@ -42,6 +44,14 @@ def decode(data: bytes, count: int, stride: int, mode: str, filter_name: str = "
     if not whole or (mode != "ATTRIBUTES" and stride not in {2, 4}):
         raise ReadError("a meshopt buffer is damaged")
     return (result if mode == "ATTRIBUTES" else result.astype(f"<u{stride}")).tobytes()
+
+
+def _quaternions(packed: Array) -> Array:
+    """Each has its three smallest components, and a word with their scale and the largest one's place."""
+    small = packed[:, :3] / (np.sqrt(2) * (packed[:, 3:] | 3))
+    largest = np.sqrt(np.maximum(1 - (small**2).sum(axis=1), 0))
+    order = (np.arange(4) - (packed[:, 3:] & 3)) % 4
+    return np.asarray(np.rint(32767 * np.take_along_axis(np.c_[largest, small], order, axis=1)), "<i2")
 
 
 def _undo_deltas(deltas: Array, first: Array, channels: Array) -> Array:

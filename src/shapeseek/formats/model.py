@@ -7,7 +7,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
-from shapeseek.formats.shape import Paint, Shape, check_indices, check_size
+from shapeseek.formats.shape import Paint, Shape, check_indices, check_size, without_stray_faces
 
 MAX_INSTANCES = 1_000_000
 MAX_DEPTH = 200
@@ -33,6 +33,8 @@ class Model:
     """The objects of a plate or an assembly."""
     bodies: tuple[Piece, ...] = ()
     """The solids of a CAD file, if some of its objects have several."""
+    may_be_a_plate: bool = False
+    """Whether its format is one in which people save several bodies without naming them."""
 
 
 def placed(shape: Shape, matrix: Array) -> Shape:
@@ -60,14 +62,14 @@ def painted(
     shape: Shape, colours: Array | Sequence[float], uv: Array | None = None, texture: Array | None = None
 ) -> Shape:
     """Add paint: one colour or one a vertex, and a texture with coordinates for each vertex."""
-    check_indices(shape)
     per_vertex = np.broadcast_to(np.asarray(colours, np.float32)[..., :3], shape.vertices.shape)
     if shape.is_cloud:
         return replace(shape, paint=Paint(per_vertex))
-    if uv is None or texture is None:
-        return replace(shape, paint=Paint(per_vertex[shape.faces]))
-    paint = Paint(per_vertex[shape.faces], uv[shape.faces], np.zeros(len(shape.faces), int), (texture,))
-    return replace(shape, paint=paint)
+    corners = np.clip(shape.faces, 0, len(shape.vertices) - 1)
+    paint = Paint(per_vertex[corners])
+    if uv is not None and texture is not None:
+        paint = Paint(paint.colours, uv[corners], np.zeros(len(corners), int), (texture,))
+    return without_stray_faces(replace(shape, paint=paint))
 
 
 def _joined_paint(shapes: Sequence[Shape]) -> Paint:

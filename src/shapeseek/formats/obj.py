@@ -7,19 +7,53 @@ import numpy as np
 from shapeseek.arrays import Array, ranges
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
+from shapeseek.formats.damage import CUT_SHORT, ends_in_zeros, ends_inside_a_line, whole_lines
 from shapeseek.formats.polygons import triangulate, vertex_indices
-from shapeseek.formats.shape import Paint, Shape
+from shapeseek.formats.shape import Paint, Shape, without_stray_faces
 from shapeseek.formats.tokens import Tokens, tokenise, word_code
 
 _TEXTURE_OPTIONS = re.compile(r"^(?:-\w+(?:\s+(?:on|off|[-+.\d]+)(?=\s))*\s+)+")
+_BETWEEN_LIBRARIES = re.compile(r'(?i)(?<=\.mtl)"?\s+')
+_FEW_UNUSED = 8
 
 
 def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape:
     tokens = tokenise(data)
+    if not (ends_in_zeros(data) or (ends_inside_a_line(data) and _is_unfinished(data, tokens))):
+        return without_stray_faces(_shape(data, tokens, companions, colour))
+    data = whole_lines(data)
+    try:
+        return without_stray_faces(_shape(data, tokenise(data), companions, colour)).noting(CUT_SHORT)
+    except ReadError as error:
+        raise ReadError(CUT_SHORT) from error
+
+
+def _is_unfinished(data: bytes, tokens: Tokens) -> bool:
+    """Of a file with no last line end. OBJ marks no end, so the signs are half a line or missing faces."""
+    tail = data[-4096:].rstrip(b"\0\x1a")
+    keyword, *arguments = tail[len(whole_lines(tail)) :].partition(b"#")[0].split() or [b""]
+    if keyword not in {b"v", b"vn", b"vt", b"f"}:
+        return False
+    if len(arguments) < (2 if keyword == b"vt" else 3) or not arguments[-1].strip(b"+-."):
+        return True
+    if keyword == b"f" and _slashes(arguments[-1]) != _slashes(arguments[0]):
+        return True
     vertex_starts, vertex_sizes = _statements(tokens, b"v")
-    if (vertex_sizes < 3).any():
-        raise ReadError("a vertex has fewer than three coordinates")
-    vertices = tokens.columns(vertex_starts, 3)
+    at = ranges(*_statements(tokens, b"f"))
+    if not len(at):
+        return not (vertex_sizes >= 6).all()  # points with colours are a scan
+    corners = np.nan_to_num(_zero_based(tokens.numbers[at], at, vertex_starts)).clip(0, len(vertex_starts))
+    unused = len(vertex_starts) - np.count_nonzero(np.bincount(corners.astype(int)))
+    return bool(unused > _FEW_UNUSED and not len(_statements(tokens, b"l")[0]))
+
+
+def _slashes(corner: bytes) -> tuple[int, bool]:
+    return corner.count(b"/"), corner.endswith(b"/")
+
+
+def _shape(data: bytes, tokens: Tokens, companions: Companions, colour: bool) -> Shape:
+    vertex_starts, vertex_sizes = _statements(tokens, b"v")
+    vertices = tokens.rows(vertex_starts, vertex_sizes, 3)
     face_starts, sizes = _statements(tokens, b"f")
     if not len(face_starts) and len(tokens.where(b"surf")):
         raise ReadError("free-form OBJ surfaces are not supported; export a mesh")
@@ -29,15 +63,16 @@ def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape
     corners = vertex_indices(_zero_based(tokens.numbers[at], at, vertex_starts), len(vertices))
     triangles = triangulate(vertices, corners, sizes)
     faces = corners[triangles]
+    flaws = (f"left out {np.sum(sizes < 3):,} faces with fewer than three corners",) * bool((sizes < 3).any())
     if not colour or not len(vertices):
-        return Shape(vertices, faces)
+        return Shape(vertices, faces, notes=flaws)
     if (vertex_sizes >= 6).all():
         colours = tokens.columns(vertex_starts + 3, 3)
-        return Shape(vertices, faces, Paint(colours[faces] if len(faces) else colours))
+        return Shape(vertices, faces, Paint(colours[faces] if len(faces) else colours), flaws)
     if not len(faces):
-        return Shape(vertices)
+        return Shape(vertices, notes=flaws)
     paint, notes = _material_paint(data, tokens, at[triangles], companions)
-    return Shape(vertices, faces, paint, notes=tuple(notes))
+    return Shape(vertices, faces, paint, (*flaws, *notes))
 
 
 def _statements(tokens: Tokens, keyword: bytes) -> tuple[Array, Array]:
@@ -65,7 +100,7 @@ def _material_paint(
     """Paint for triangles whose corners stand at these (faces, 3) token positions."""
     notes = []
     definitions: dict[str, bytes] = {}
-    for library in _arguments(data, b"mtllib"):
+    for library in (name for line in _arguments(data, b"mtllib") for name in _BETWEEN_LIBRARIES.split(line)):
         try:
             blocks = re.split(rb"(?i)(?=newmtl\s)", companions[library])[1:]
             definitions |= {name: block for block in blocks for name in _arguments(block, b"newmtl")[:1]}

@@ -1,6 +1,7 @@
 """Photos and other pictures as upright 8-bit RGB on white."""
 
 import contextlib
+import os
 import struct
 import warnings
 from functools import cache
@@ -13,19 +14,39 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
+from shapeseek.formats.damage import why_blank
+from shapeseek.formats.files import open_file
+from shapeseek.formats.signatures import HEAD_BYTES, Family, kind_of
 
 
 def read_picture(file: str | Path | IO[bytes], longest: int = 1024) -> Array:
     """(height, width, 3) uint8, no larger than ``longest`` either way."""
+    if isinstance(file, str | Path):
+        with open_file(file) as opened:
+            return read_picture(opened, longest)
     _register_heic()
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
             image.draft("RGB", (longest, longest))
             return picture_pixels(image, longest)
-    except UnidentifiedImageError as error:
-        raise ReadError("not a picture in a known format") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
         raise ReadError(f"unreadable picture: {error}") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise ReadError(_cause(file, error)) from error
+
+
+def _cause(file: IO[bytes], error: Exception) -> str:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    head = file.read(HEAD_BYTES)
+    kind = kind_of(head, size)
+    if kind and kind.family != Family.PICTURE:
+        return kind.instead_of("a picture")
+    if not isinstance(error, UnidentifiedImageError):
+        return f"a truncated or damaged picture: {error}"
+    if kind:
+        return f"{kind.name} that is truncated or damaged"
+    return why_blank(head) or "not a picture in a known format"
 
 
 @cache

@@ -12,9 +12,11 @@ from shapeseek.arrays import Array, ranges
 from shapeseek.compiled import kernel
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
+from shapeseek.formats.damage import CUT_SHORT, GARBLED, ZERO_TAIL, ends_in_zeros, was_sent_as_text
 from shapeseek.formats.model import painted
 from shapeseek.formats.polygons import triangulate, vertex_indices
-from shapeseek.formats.shape import Paint, Shape
+from shapeseek.formats.shape import Paint, Shape, without_stray_faces
+from shapeseek.formats.splats import packed_splats, visible_splats
 from shapeseek.formats.tokens import tokenise
 
 _NAMES = "char int8 uchar uint8 short int16 ushort uint16 int int32 uint uint32 float float32 double float64"
@@ -40,17 +42,33 @@ class _Column:
 def read_ply(data: bytes, companions: Companions, colour: bool = False) -> Shape:
     header = _HEADER.match(data)
     if not header:
-        raise ReadError("not a PLY file: it has no header from `ply` to `end_header`")
+        is_cut = data.startswith(b"ply") and b"end_header" not in data
+        raise ReadError(
+            CUT_SHORT if is_cut else "not a PLY file: it has no header from `ply` to `end_header`"
+        )
     lines = [line.split() for line in header[1].decode(errors="replace").splitlines()]
     encoding, elements = _parse_header(lines)
-    tables = _read_tables(memoryview(data)[header.end() :], encoding, elements)
+    tables, notes = _read_tables(memoryview(data)[header.end() :], encoding, elements)
+    shape = without_stray_faces(_shape(tables, lines, companions, colour)).noting(*notes)
+    return shape.noting(ZERO_TAIL) if ends_in_zeros(data) and _ends_in_empty_faces(tables) else shape
+
+
+def _ends_in_empty_faces(tables: dict[str, dict[str, _Column]]) -> bool:
+    lists = [column.lengths for column in tables.get("face", {}).values() if column.lengths is not None]
+    return bool(lists) and not any(lengths[-1] for lengths in lists)
+
+
+def _shape(
+    tables: dict[str, dict[str, _Column]], lines: list[list[str]], companions: Companions, colour: bool
+) -> Shape:
     vertex = tables.get("vertex", {})
+    if "packed_position" in vertex:
+        return packed_splats(_scalars(vertex), _scalars(tables.get("chunk", {})))
     if not all(axis in vertex and vertex[axis].lengths is None for axis in "xyz"):
         raise ReadError("no geometry: the file has no vertices with x, y and z")
     shape = Shape(np.column_stack([vertex[axis].values for axis in "xyz"]).astype(np.float64))
-    if "f_dc_0" in vertex and "opacity" in vertex:
-        note = "Gaussian splats, read as the points at their centres; the faintest are left out"
-        return replace(shape, notes=(note,)).select(vertex["opacity"].values > -2)  # stored as a logit
+    if "f_dc_0" in vertex and "opacity" in _scalars(vertex):
+        return visible_splats(shape.vertices, vertex["opacity"].values)
 
     face, corners, triangles = tables.get("face", {}), np.empty(0, np.int32), shape.faces
     if (indices := face.get("vertex_indices") or face.get("vertex_index")) and indices.lengths is not None:
@@ -87,6 +105,10 @@ def read_ply(data: bytes, companions: Companions, colour: bool = False) -> Shape
     return shape
 
 
+def _scalars(table: dict[str, _Column]) -> dict[str, Array]:
+    return {name: column.values for name, column in table.items() if column.lengths is None}
+
+
 def _colours(table: dict[str, _Column]) -> Array | None:
     for names in ("red green blue".split(), "diffuse_red diffuse_green diffuse_blue".split()):
         if all(name in table and table[name].lengths is None for name in names):
@@ -111,13 +133,15 @@ def _parse_header(lines: list[list[str]]) -> tuple[str, dict[str, _Element]]:
                 raise ReadError(f"the PLY header has a line that cannot be read: {' '.join(line)[:80]}")
     if encoding not in {"ascii", "binary_little_endian", "binary_big_endian"}:
         raise ReadError("the PLY header names no known format")
+    if "face" in elements and elements["face"].count and not elements["face"].properties:
+        raise ReadError("the PLY file's faces have no vertex_indices list")
     return encoding, elements
 
 
 def _read_tables(
     body: memoryview, encoding: str, elements: dict[str, _Element]
-) -> dict[str, dict[str, _Column]]:
-    """Text and binary share one walk: each is a flat array, of numbers or of bytes."""
+) -> tuple[dict[str, dict[str, _Column]], list[str]]:
+    """With notes. Text and binary share one walk: each is a flat array, of numbers or of bytes."""
     text, order = encoding == "ascii", ">" if "big" in encoding else "<"
     cells, lines = np.frombuffer(body, np.uint8), np.empty(0, np.int64)
     if text:
@@ -127,19 +151,23 @@ def _read_tables(
         if len(tokens.line_starts) == sum(element.count for element in elements.values()):
             lines = tokens.line_starts
     tables: dict[str, dict[str, _Column]] = {}
-    at = 0
+    at = row_size = 0
     for name, element in elements.items():
         own_lines, lines = lines[: element.count], lines[element.count :]
         if not element.count or not element.properties or {"vertex", "face"} <= tables.keys():
+            row_size = 0 if element.count else row_size
             continue
         widths = np.array(
             [[min(int(t[1:] or 0), 1 if text else 8) for t in p] for p in element.properties.values()]
         )
         if element.count * len(widths) > len(cells) - at:
-            raise ReadError(f"the file is cut short: it cannot hold its {element.count:,} {name} entries")
+            raise ReadError(f"{CUT_SHORT} of its {element.count:,} {name} entries")
         bounds, offsets, at = _rows(cells, at, element.count, own_lines, widths, order == ">")
+        if at < 0 and was_sent_as_text(bytes(body)):
+            raise ReadError(GARBLED)
         if at < 0:
-            raise ReadError(f"the file is cut short, or a list in its {name} entries has a wrong length")
+            raise ReadError(f"{CUT_SHORT}, or a list in its {name} entries has a wrong length")
+        row_size = at - int(bounds[0, -1])
         tables[name], passed = {}, 0
         for (key, (kind, length_kind)), (width, _), offset in zip(
             element.properties.items(), widths, offsets, strict=True
@@ -153,7 +181,12 @@ def _read_tables(
             else:  # a value may start at any byte
                 values = np.ndarray(len(cells) - width + 1, order + kind, body, strides=(1,))[starts]
             tables[name][key] = _Column(values, lengths, kind)
-    return tables
+    surplus = cells[at:]
+    if len(surplus) and not text and was_sent_as_text(bytes(body)):
+        raise ReadError(GARBLED)
+    if 0 < row_size < len(surplus) and len(surplus) % row_size == 0 and np.nan_to_num(surplus).any():
+        return tables, [f"left out {len(surplus) // row_size:,} entries that the header does not count"]
+    return tables, []
 
 
 def _rows(

@@ -5,13 +5,25 @@ import numpy as np
 from shapeseek.arrays import Array, ranges
 from shapeseek.compiled import kernel
 from shapeseek.errors import ReadError
+from shapeseek.formats.shape import NO_SUCH_VERTEX, check_size
 
 
 def vertex_indices(numbers: Array, vertex_count: int) -> Array:
-    """Numbers read from a file as zero-based indices, refusing any that names no vertex."""
-    if not ((numbers >= 0) & (numbers < vertex_count) & (numbers == np.floor(numbers))).all():
-        raise ReadError("a face refers to a vertex that the file does not have")
-    return numbers.astype(np.int32)
+    """Numbers read from a file as zero-based indices, with -1 for any that names no vertex."""
+    valid = (numbers >= 0) & (numbers < vertex_count) & (numbers == np.floor(numbers))
+    if valid.all():
+        return numbers.astype(np.int32)
+    if not valid.any() or _is_shifted(numbers, vertex_count):
+        raise ReadError(NO_SUCH_VERTEX)
+    return np.where(valid, numbers, -1).astype(np.int32)
+
+
+def _is_shifted(numbers: Array, vertex_count: int) -> bool:
+    """A lost vertex, or a count from the wrong number, makes most faces wrong and only a few invalid."""
+    uses_before, uses_after = np.sum(numbers == -1), np.sum(numbers == vertex_count)
+    if uses_before and not (numbers == vertex_count - 1).any():
+        return True
+    return bool(uses_after >= 3 or (uses_after and not (numbers == 0).any()))
 
 
 def triangulate(vertices: Array, corners: Array, sizes: Array) -> Array:
@@ -22,11 +34,53 @@ def triangulate(vertices: Array, corners: Array, sizes: Array) -> Array:
     """
     starts = np.cumsum(sizes) - sizes
     counts = np.maximum(sizes - 2, 0)
+    check_size(int(counts.sum()))
     second = ranges(starts + 1, counts)
     triangles = np.column_stack([np.repeat(starts, counts), second, second + 1])
     if (sizes > 3).any():
         _clip_concave(np.ascontiguousarray(vertices, np.float64), corners, sizes, triangles)
     return triangles
+
+
+def triangulate_with_holes(points: Array, sizes: list[int]) -> Array:
+    """Triangles as positions in ``points``, which are an outline and then its holes, of these sizes."""
+    outline, *holes = np.split(np.arange(len(points)), np.cumsum(sizes)[:-1])
+    holes = [hole for hole in holes if len(hole) >= 3]
+    normal = _normal(points[outline])
+    axis = np.abs(normal).argmax()
+    flat = points[:, [(axis + 1) % 3, (axis + 2) % 3]] * [1, np.sign(normal[axis])]
+    holes = [hole[::-1] if _normal(points[hole]) @ normal > 0 else hole for hole in holes]
+    # The rightmost corner of the rightmost hole always has a clear line to the outline.
+    for hole in sorted(holes, key=lambda hole: -flat[hole, 0].max()):
+        hole = np.roll(hole, -flat[hole, 0].argmax())
+        at = _bridge(flat[outline], flat[hole[0]])
+        outline = np.r_[outline[: at + 1], hole, hole[0], outline[at:]]
+    outline = outline.astype(np.int32)
+    return np.asarray(outline[triangulate(points, outline, np.array([len(outline)]))])
+
+
+def _normal(ring: Array) -> Array:
+    return np.asarray(np.cross(ring - ring[0], np.roll(ring, -1, axis=0) - ring[0]).sum(axis=0))
+
+
+def _side(a: Array, b: Array, c: Array) -> Array:
+    """Positive where c is to the left of the line from a to b."""
+    along, to = b - a, c - a
+    return np.asarray(along[..., 0] * to[..., 1] - along[..., 1] * to[..., 0])
+
+
+def _bridge(ring: Array, point: Array) -> int:
+    """The nearest corner of an anticlockwise ring, not left of a point in it, that the point can see."""
+    before, after = np.roll(ring, 1, axis=0), np.roll(ring, -1, axis=0)
+    left_of_in, left_of_out = _side(before, ring, point) > 0, _side(ring, after, point) > 0
+    is_convex = _side(before, ring, after) > 0
+    faces_it = np.where(is_convex, left_of_in & left_of_out, left_of_in | left_of_out)
+    nearest = np.argsort(((ring - point) ** 2).sum(axis=1))
+    for at in nearest[(faces_it & (ring[:, 0] >= point[0]))[nearest]]:
+        straddles = _side(point, ring[at], ring) * _side(point, ring[at], after) < 0
+        if not (straddles & (_side(ring, after, point) * _side(ring, after, ring[at]) < 0)).any():
+            return int(at)
+    return int(nearest[0])
 
 
 @kernel

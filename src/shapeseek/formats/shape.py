@@ -8,6 +8,8 @@ from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
 
 MAX_TRIANGLES = 50_000_000
+NO_SUCH_VERTEX = "a face refers to a vertex that the file does not have"
+_MOST_FLAWED = 0.25
 _LARGEST = 1e30  # exporters write the largest float where they mean "no value"
 
 
@@ -50,6 +52,9 @@ class Shape:
     def is_cloud(self) -> bool:
         return len(self.faces) == 0
 
+    def noting(self, *notes: str) -> "Shape":
+        return replace(self, notes=(*self.notes, *notes))
+
     def select(self, keep: Array) -> "Shape":
         """Keep the faces (or a cloud's points) that the mask chooses, and only their vertices."""
         paint = self.paint and self.paint.select(keep)
@@ -71,8 +76,22 @@ def check_size(triangles: int) -> None:
 
 def check_indices(shape: Shape) -> None:
     """The compiled loops do not check bounds, so every shape passes here first."""
-    if len(shape.faces) and (shape.faces.min() < 0 or shape.faces.max() >= len(shape.vertices)):
-        raise ReadError("a face refers to a vertex that the file does not have")
+    if _has_stray_faces(shape):
+        raise ReadError(NO_SUCH_VERTEX)
+
+
+def without_stray_faces(shape: Shape) -> Shape:
+    """Leave out a few faces that name no vertex. Many mean that the others cannot be trusted."""
+    if not _has_stray_faces(shape):
+        return shape
+    stray = np.asarray(((shape.faces < 0) | (shape.faces >= len(shape.vertices))).any(axis=1))
+    if stray.mean() > _MOST_FLAWED:
+        raise ReadError(NO_SUCH_VERTEX)
+    return shape.select(~stray).noting(f"left out {stray.sum():,} faces that refer to a missing vertex")
+
+
+def _has_stray_faces(shape: Shape) -> bool:
+    return bool(len(shape.faces) and (shape.faces.min() < 0 or shape.faces.max() >= len(shape.vertices)))
 
 
 def checked(shape: Shape) -> Shape:
@@ -92,8 +111,7 @@ def checked(shape: Shape) -> Shape:
         raise ReadError("no geometry with finite coordinates")
     shape = shape.select(keep)
     if not keep.all():
-        note = f"left out {np.sum(~keep):,} faces or points whose coordinates are not finite"
-        shape = replace(shape, notes=(*shape.notes, note))
+        shape = shape.noting(f"left out {np.sum(~keep):,} faces or points whose coordinates are not finite")
     if (shape.vertices == shape.vertices[0]).all():
         raise ReadError("no geometry: every vertex is at the same place")
     return shape

@@ -11,9 +11,11 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.compiled import kernel
 from shapeseek.errors import ReadError
+from shapeseek.formats.damage import CUT_SHORT
 
 _SPACE, _LF, _CR, _HASH, _SLASH, _BACKSLASH = b" \n\r#/\\"
-_PLUS, _MINUS, _DOT, _COMMA, _ZERO, _NINE, _LOWER_E = b"+-.,09e"
+_PLUS, _MINUS, _DOT, _COMMA, _ZERO, _NINE, _LOWER_D, _LOWER_E = b"+-.,09de"
+_UPPER_I, _UPPER_Q, _UPPER_S = b"IQS"
 _LOWER_CASE = 32
 _WORD_BYTES = 7
 
@@ -40,8 +42,17 @@ class Tokens:
     def columns(self, starts: Array, count: int) -> Array:
         """(starts, count) float64: the numbers from each start on."""
         if len(starts) and starts.max() + count > len(self.numbers):
-            raise ReadError("the file is cut short")
+            raise ReadError(CUT_SHORT)
         return np.asarray(self.numbers[starts[:, None] + np.arange(count)])
+
+    def rows(self, starts: Array, lengths: Array, count: int) -> Array:
+        """As `columns`, for lines of these lengths. One that is too short gives NaN."""
+        is_whole = lengths >= count
+        if is_whole.all():
+            return self.columns(starts, count)
+        rows = np.full((len(starts), count), np.nan)
+        rows[is_whole] = self.columns(starts[is_whole], count)
+        return rows
 
 
 def word_code(word: bytes) -> int:
@@ -51,7 +62,7 @@ def word_code(word: bytes) -> int:
 
 def tokenise(data: bytes) -> Tokens:
     """Tokenise text with any line ending. A backslash at the end of a line continues it."""
-    if b"\0" in data[:256]:
+    if b"\0" in data[:256].rstrip(b"\0"):
         raise ReadError("not plain text: the file is binary, or was saved as UTF-16")
     text = np.frombuffer(data.removeprefix(codecs.BOM_UTF8), np.uint8)
     numbers, codes, opens_line = _scan(text)
@@ -78,7 +89,7 @@ def _number(text: Array, at: int, end: int) -> tuple[float, int]:
         at += 1
     if digits == 0:
         return np.nan, at
-    if at + 1 < end and text[at] | _LOWER_CASE == _LOWER_E:
+    if at + 1 < end and _LOWER_D <= text[at] | _LOWER_CASE <= _LOWER_E:  # Fortran writes 1.5D+02
         direction = -1 if text[at + 1] == _MINUS else 1
         at += 2 if text[at + 1] == _MINUS or text[at + 1] == _PLUS else 1
         power = 0
@@ -89,6 +100,14 @@ def _number(text: Array, at: int, end: int) -> tuple[float, int]:
     if exponent < 0:
         return sign * mantissa / 10.0**-exponent, at
     return sign * mantissa * 10.0**exponent, at
+
+
+@kernel
+def _is_windows_nan(text: Array, at: int) -> bool:
+    """Whether this ``#`` is that of ``1.#IND``, ``1.#INF``, ``1.#QNAN`` or ``1.#SNAN``, and no comment."""
+    if at + 1 >= len(text) or (text[at - 1] != _DOT and text[at - 1] != _COMMA):
+        return False
+    return bool(text[at + 1] == _UPPER_I or text[at + 1] == _UPPER_Q or text[at + 1] == _UPPER_S)
 
 
 @kernel
@@ -113,7 +132,12 @@ def _scan(text: Array) -> tuple[Array, Array, Array]:
             end = at
             while end < size and text[end] > _SPACE and text[end] != _HASH:
                 end += 1
+            if end < size and text[end] == _HASH and _is_windows_nan(text, end):
+                while end < size and text[end] > _SPACE:
+                    end += 1
             value, stop = _number(text, at, end)
+            if stop == end - 1 and text[stop] == _COMMA:  # it parts this number from the next
+                stop = end
             if stop < end and text[stop] == _SLASH and not np.isnan(value):
                 second, _ = _number(text, stop + 1, end)
                 codes[count] = second if abs(second) < 2**53 else 0

@@ -1,5 +1,6 @@
-"""Reading one entry of a zip file within the limits, Deflate64 included."""
+"""One entry of a zip file: its name, and its bytes within the limits, Deflate64 included."""
 
+import lzma
 import struct
 import zipfile
 import zlib
@@ -10,9 +11,42 @@ from shapeseek.errors import ReadError
 from shapeseek.formats.files import CHUNK, MAX_FILE_BYTES
 
 MAX_ENTRY_RATIO = 500
+UNPACKING_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    struct.error,
+    EOFError,
+    OSError,
+    ValueError,
+    OverflowError,
+    NotImplementedError,
+)
+"""What damaged packed data raises."""
 _RATIO_APPLIES_ABOVE = 2**26
 _DEFLATE64 = 9
+_UTF8_FLAG = 0x800
 _READABLE = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, _DEFLATE64}
+
+
+def name_of(entry: zipfile.ZipInfo) -> str:
+    """macOS and many libraries write UTF-8 without the flag that says so."""
+    return entry.filename if entry.flag_bits & _UTF8_FLAG else as_utf8(entry.filename)
+
+
+def as_utf8(name: str) -> str:
+    """A name that `zipfile` took for code page 437, if its bytes are UTF-8. Any other is left as it is."""
+    try:
+        return name.encode("cp437").decode()
+    except UnicodeError:
+        return name
+
+
+def check_unpacked_size(size: int, packed_size: int, limit: int) -> None:
+    if size > limit:
+        raise ReadError(f"unpacks to more than the limit of {limit / 2**30:.3g} GiB")
+    if size > max(_RATIO_APPLIES_ABOVE, MAX_ENTRY_RATIO * packed_size):
+        raise ReadError(f"unpacks to more than the limit of {MAX_ENTRY_RATIO} times its packed size")
 
 
 def entry_chunks(file: IO[bytes], entry: zipfile.ZipInfo, limit: int = MAX_FILE_BYTES) -> Iterator[bytes]:
@@ -22,10 +56,7 @@ def entry_chunks(file: IO[bytes], entry: zipfile.ZipInfo, limit: int = MAX_FILE_
     if entry.compress_type not in _READABLE:
         method = zipfile.compressor_names.get(entry.compress_type, entry.compress_type)  # type: ignore[attr-defined]
         raise ReadError(f"compressed with a zip method that cannot be read: {method}")
-    if entry.file_size > limit:
-        raise ReadError(f"unpacks to more than the limit of {limit / 2**30:.3g} GiB")
-    if entry.file_size > max(_RATIO_APPLIES_ABOVE, MAX_ENTRY_RATIO * entry.compress_size):
-        raise ReadError(f"unpacks to more than the limit of {MAX_ENTRY_RATIO} times its packed size")
+    check_unpacked_size(entry.file_size, entry.compress_size, limit)
     file.seek(max(entry.header_offset, 0))
     header = file.read(30)
     if len(header) < 30 or not header.startswith(b"PK\3\4"):
