@@ -1,4 +1,6 @@
 import gzip
+import json
+import random
 import struct
 import zipfile
 import zlib
@@ -9,9 +11,11 @@ import trimesh
 from packing import seven_zipped, tarred, zipped
 
 from shapeseek import ReadError, UsageError
+from shapeseek.describe.unpacker import Unpacker
+from shapeseek.formats import parse_model
 from shapeseek.sources import allowance
 from shapeseek.sources.archives import list_archive
-from shapeseek.sources.members import read_entry
+from shapeseek.sources.members import ArchiveCompanions, read_entry
 
 
 @pytest.fixture
@@ -75,6 +79,78 @@ def test_deflate64_and_foreign_names(listed):
         struct.pack_into("<III", data, header + 6, zlib.crc32(plain), len(packed), len(plain))
     ((name, entry),) = listed(bytes(data)).models.items()
     assert (name, read_entry(entry)) == ("部品.stl".encode("shift_jis").decode("cp437"), plain)
+
+
+def unflagged(members):
+    """Each ``@@`` in a name becomes ü, in UTF-8 but without the flag for it."""
+    return zipped(members, zipfile.ZIP_STORED).replace(b"@@", "ü".encode())
+
+
+def test_unflagged_utf8_names_are_read_and_their_released_spelling_still_leads_there(listed, tmp_path):
+    class InThisProcess:
+        def call(self, function, *arguments, patient):
+            return function(*arguments)
+
+    data = unflagged(
+        {
+            "@@.stl": b"one",
+            "@@.zip": unflagged({"@@/a.stl": b"two", "@@.stl.xz": b"solid facet normal 0 loop vertex 0"}),
+        }
+    )
+    assert list(listed(data).models) == ["ü.stl", "ü.zip/ü/a.stl", "ü.zip/ü.stl.xz/ü.stl"]
+    old = "ü".encode().decode("cp437")
+    names = [f"{old}.stl", f"{old}.zip/{old}/a.stl", f"{old}.zip/{old}.stl.xz/{old}.stl"]
+    members = Unpacker(InThisProcess()).members(str(tmp_path / "a.zip"), names)
+    assert [read_entry(members[name].entry)[:3] for name in names] == [b"one", b"two", b"sol"]
+
+
+def test_a_companion_is_found_under_a_decomposed_name(listed):
+    files = trimesh.creation.box().export(file_type="gltf", merge_buffers=True)
+    document = json.loads(files["model.gltf"])
+    buffer, document["buffers"][0]["uri"] = files[document["buffers"][0]["uri"]], "W%C3%BCrfel.bin"
+    entry = listed(zipped({"a.gltf": json.dumps(document), "Wu\u0308rfel.bin": buffer})).models["a.gltf"]
+    assert len(parse_model(read_entry(entry), ".gltf", ArchiveCompanions(entry)).shape.faces) == 12
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "member"),
+    [("3mf", "box.zip", "box.3mf"), ("stl", "box.stl.gz", "box.stl"), ("glb", "box.7z", "box.glb")],
+)
+def test_a_model_with_an_archives_name_is_its_own_member(listed, kind, name, member):
+    data = trimesh.creation.box().export(file_type=kind)
+    assert {name: read_entry(entry) for name, entry in listed(data, name).models.items()} == {member: data}
+
+
+NOISE = {f"{number}.stl": random.Random(number).randbytes(3000) for number in range(3)}
+NOT_WHOLE = {
+    "rar": (b"Rar!\x1a\x07\1\0" + bytes(99), "a RAR archive"),
+    "page": (b"<html>Sign in</html>", "a web page"),
+    "pointer": (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
+    "empty": (b"", "empty"),
+    "zeros": (bytes(2048), "zero bytes"),
+    "cut zip": (zipped(NOISE)[:5000], "truncated"),
+    "cut after an inner zip": (
+        zipped({"in.zip": zipped(NOISE), **NOISE}, zipfile.ZIP_STORED)[:-4000],
+        "truncated",
+    ),
+    "cut 7z": (seven_zipped(NOISE)[:5000], "truncated"),
+    "cut tgz": (tarred(NOISE)[:5000], "truncated"),
+    "tar cut in a file": (gzip.decompress(tarred(NOISE))[:5000], "truncated"),
+    "tar cut in a header": (gzip.decompress(tarred(NOISE))[:3700], "truncated"),
+    "cut gz": (gzip.compress(NOISE["0.stl"])[:2000], "truncated"),
+    "zip sent as text": (zipped(NOISE).replace(b"\n", b"\r\n"), "garbled"),
+}
+
+
+@pytest.mark.parametrize("name", NOT_WHOLE)
+def test_what_is_no_whole_archive_is_named(listed, name):
+    data, cause = NOT_WHOLE[name]
+    with pytest.raises(ReadError, match=cause):
+        listed(data, "a.stl.gz")
+
+
+def test_bytes_after_a_zip_cost_nothing(listed):
+    assert list(listed(zipped(NOISE) + bytes(500)).models) == list(NOISE)
 
 
 def test_member_names_never_become_paths(listed, tmp_path):

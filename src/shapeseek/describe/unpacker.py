@@ -16,6 +16,7 @@ from typing import NamedTuple
 from shapeseek.describe.workers import Workers
 from shapeseek.errors import StoreError, Unreachable
 from shapeseek.formats.kinds import LINKING_SUFFIXES, TEXTURED_SUFFIXES, suffix_of
+from shapeseek.formats.zips import as_utf8
 from shapeseek.sources.archives import Level, open_level, steps_to
 from shapeseek.sources.location import Location
 from shapeseek.sources.members import Entry
@@ -84,12 +85,15 @@ class Unpacker:
         unpacked = self._open(path, stamp, prefix, nested, names)
         level, found, deeper = unpacked.level, {}, defaultdict(set)
         for name in names:
-            if name in level.models:
-                found[prefix + name] = Member(level.models[name], unpacked)
-            elif step := next((step for step in steps_to(name) if step in level.archives), None):
-                deeper[step].add(name[len(step) + 1 :])
-        for step, rest in deeper.items():
-            found |= self._within(path, stamp, f"{prefix}{step}/", level.archives[step], rest)
+            if entry := _named(level.models, name):
+                found[prefix + name] = Member(entry, unpacked)
+                continue
+            for step in steps_to(name):
+                if archive := _named(level.archives, step):
+                    deeper[step, archive].add(name[len(step) + 1 :])
+                    break
+        for (step, archive), rest in deeper.items():
+            found |= self._within(path, stamp, f"{prefix}{step}/", archive, rest)
         return found
 
     def _open(self, path: str, stamp: str, prefix: str, nested: Entry | None, names: set[str]) -> _Unpacked:
@@ -113,3 +117,8 @@ class Unpacker:
             if len(self._kept) > _KEPT:
                 self._kept.popitem(last=False)
         return unpacked
+
+
+def _named(entries: dict[str, Entry], name: str) -> Entry | None:
+    """Released indexes hold a zip's unflagged UTF-8 names as code page 437."""
+    return entries.get(name) or entries.get(as_utf8(name))

@@ -12,9 +12,9 @@ from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from shapeseek.errors import ReadError, ShapeseekError, Unreachable
-from shapeseek.formats.companions import Companions
+from shapeseek.formats.companions import Companions, folded
 from shapeseek.formats.files import CHANGED, MAX_FILE_BYTES, joined, open_file
-from shapeseek.formats.zips import entry_chunks
+from shapeseek.formats.zips import entry_chunks, name_of
 from shapeseek.stamps import identity_of, stamp_of
 
 _SLIPS = (AssertionError, AttributeError, LookupError, TypeError)
@@ -85,7 +85,7 @@ def entries_in(container: Container) -> list[Entry]:
         listed = [info for info in zipfile.ZipFile(file).infolist() if not info.is_dir()]
     entries = []
     for info in listed:
-        name = clean_name(info.filename)
+        name = clean_name(name_of(info))
         place = info.header_offset, info.compress_type, info.flag_bits, info.compress_size, info.file_size
         stored_as = info.comment.decode() if container.is_repacked and info.comment else name
         entries.append(Entry(container, name, stored_as, *place, info.CRC))
@@ -119,7 +119,7 @@ class ArchiveCompanions(Companions):
     def _find(self, spellings: list[PurePosixPath]) -> bytes | None:
         entries = _entries_by_name(self._container)
         for name in [*map(str, spellings), *(spelling.name for spelling in spellings)]:
-            if entry := entries.get(posixpath.normpath(posixpath.join(self._folder, name)).lower()):
+            if entry := entries.get(folded(posixpath.normpath(posixpath.join(self._folder, name)))):
                 self.identities.add(entry.identity)
                 return read_entry(entry)
         return None
@@ -128,4 +128,4 @@ class ArchiveCompanions(Companions):
 @lru_cache(maxsize=4)
 def _entries_by_name(container: Container) -> dict[str, Entry]:
     """Kept, since reading a large directory again for each member would be quadratic."""
-    return {entry.name.lower(): entry for entry in entries_in(container)}
+    return {folded(entry.name): entry for entry in entries_in(container)}
