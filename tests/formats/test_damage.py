@@ -10,7 +10,8 @@ from shapeseek import ReadError
 from shapeseek.formats import parse_model
 from shapeseek.formats.companions import FolderCompanions
 
-BALL = trimesh.creation.icosphere(2, radius=10.3).apply_translation([0.37, 1.91, 2.53])
+BALL = trimesh.creation.icosphere(2, radius=10)
+BALL.vertices += np.random.default_rng(0).uniform(0, 0.1, BALL.vertices.shape)
 BINARY = {kind: BALL.export(file_type=kind) for kind in ("stl", "ply", "glb", "3mf")}
 TEXT = {
     "stl": BALL.export(file_type="stl_ascii").encode(),
@@ -72,6 +73,12 @@ def test_a_cut_text_keeps_only_whole_faces(read, kind):
             assert np.array_equal(
                 shape.vertices[shape.faces], whole.vertices[whole.faces[: len(shape.faces)]]
             )
+
+
+def test_points_in_an_obj_need_no_last_line_end(read):
+    points = b"\n".join(line for line in TEXT["obj"].splitlines() if line.startswith(b"v "))
+    assert (len(read("obj", points).vertices), read("obj", points).notes) == (162, ())
+    assert "truncated" in read("obj", points[:-3]).notes[0]
 
 
 def test_a_binary_stl_sent_as_text_is_restored(read):

@@ -161,7 +161,7 @@ def test_gltfs_triangle_limit_is_checked_before_any_buffer_is_read(read):
 
 
 @pytest.mark.parametrize(
-    ("largest", "expected"), enumerate([(4, 3, 0, 0), (0, 4, 3, 0), (0, 0, 4, 3), (3, 0, 0, 4)])
+    ("largest", "expected"), [(0, (4, 3, 0, 0)), (1, (0, 4, 3, 0)), (2, (0, 0, 4, 3)), (3, (3, 0, 0, 4))]
 )
 def test_meshopts_quaternion_filter_is_undone(largest, expected):
     first = np.array([round(0.6 * 2**0.5 * 2047), 0, 0, 2044 | largest], "<i2").tobytes()

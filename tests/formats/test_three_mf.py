@@ -163,7 +163,8 @@ def test_an_ill_formed_side_file_still_tells_the_helpers(read):
     root = model_xml(
         {9: reference("component", 1, 0, PART) + reference("component", 2, 50, PART)}, reference("item", 9)
     )
-    roles = '<config><object id="9"><metadata key="a" value=""A";"B" & <C>"/><part id="2" subtype="support_blocker"/>'
+    roles = '<config><object id="9"><metadata key="a" value=""A";"B" & <C>"/>'
+    roles += '<part id="2" subtype="support_blocker"/>'
     assert is_the_box(read("a.3mf", package(root, part=SHAPES, bambu=roles + "</object></config>")))
     assert "truncated" in read("a.3mf", package(root, part=SHAPES, bambu=roles)).shape.notes[0]
 

@@ -14,6 +14,7 @@ ZIP_END_BYTES = 2**16 + 22
 _LONGEST_PADDING = 16
 _FBX_END = bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
 _IGES_END = re.compile(rb"T *\d+[\s\0\x1a]*\Z")
+_DECIMALS = re.compile(rb"(\.\d*|)\s*$")
 _XML_ROOT = re.compile(rb"<([A-Za-z][\w:.]*)")
 
 
@@ -33,6 +34,12 @@ def ends_inside_a_line(data: bytes) -> bool:
 def ends_in_zeros(data: bytes) -> bool:
     """As a download does whose room was set aside and never filled."""
     return data.endswith(bytes(_LONGEST_PADDING))
+
+
+def lacks_decimals(data: bytes) -> bool:
+    """Whether the last number has fewer than the lines before it all have."""
+    *before, last = (len(_DECIMALS.findall(line)[0]) for line in data[-HEAD_BYTES:].splitlines()[-50:])
+    return len(before) >= 20 and len(set(before)) == 1 and last < before[0]
 
 
 def whole_lines(data: bytes) -> bytes:

@@ -7,9 +7,9 @@ import numpy as np
 from shapeseek.arrays import Array, ranges
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
-from shapeseek.formats.damage import CUT_SHORT, ends_in_zeros, ends_inside_a_line, whole_lines
+from shapeseek.formats.damage import CUT_SHORT, ends_in_zeros, ends_inside_a_line, lacks_decimals, whole_lines
 from shapeseek.formats.polygons import triangulate, vertex_indices
-from shapeseek.formats.shape import Paint, Shape, without_stray_faces
+from shapeseek.formats.shape import Paint, Shape, checked, without_stray_faces
 from shapeseek.formats.tokens import Tokens, tokenise, word_code
 
 _TEXTURE_OPTIONS = re.compile(r"^(?:-\w+(?:\s+(?:on|off|[-+.\d]+)(?=\s))*\s+)+")
@@ -23,7 +23,9 @@ def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape
         return without_stray_faces(_shape(data, tokens, companions, colour))
     data = whole_lines(data)
     try:
-        return without_stray_faces(_shape(data, tokenise(data), companions, colour)).noting(CUT_SHORT)
+        return checked(
+            without_stray_faces(_shape(data, tokenise(data), companions, colour)).noting(CUT_SHORT)
+        )
     except ReadError as error:
         raise ReadError(CUT_SHORT) from error
 
@@ -38,10 +40,10 @@ def _is_unfinished(data: bytes, tokens: Tokens) -> bool:
         return True
     if keyword == b"f" and _slashes(arguments[-1]) != _slashes(arguments[0]):
         return True
-    vertex_starts, vertex_sizes = _statements(tokens, b"v")
+    vertex_starts = _statements(tokens, b"v")[0]
     at = ranges(*_statements(tokens, b"f"))
     if not len(at):
-        return not (vertex_sizes >= 6).all()  # points with colours are a scan
+        return lacks_decimals(data) or any(len(_statements(tokens, word)[0]) for word in (b"vt", b"mtllib"))
     corners = np.nan_to_num(_zero_based(tokens.numbers[at], at, vertex_starts)).clip(0, len(vertex_starts))
     unused = len(vertex_starts) - np.count_nonzero(np.bincount(corners.astype(int)))
     return bool(unused > _FEW_UNUSED and not len(_statements(tokens, b"l")[0]))

@@ -69,9 +69,9 @@ def _are_triangles(records: Array) -> bool:
 
 
 def _have_normals(records: Array) -> bool:
-    """Whether most are of unit length, or zero."""
+    """Whether most are of unit length, or left as zero or NaN."""
     lengths = np.linalg.norm(records["normal"].astype(np.float64), axis=1)
-    return bool(np.mean((np.abs(lengths - 1) < 0.01) | (lengths == 0)) > 0.5)
+    return bool(np.sum((np.abs(lengths - 1) < 0.01) | ~(lengths > 0)) > len(records) / 2)
 
 
 def _from_records(records: Array) -> Shape:

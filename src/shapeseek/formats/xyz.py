@@ -6,13 +6,12 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import ReadError
-from shapeseek.formats.damage import CUT_SHORT, ends_in_zeros, ends_inside_a_line, whole_lines
+from shapeseek.formats.damage import CUT_SHORT, ends_in_zeros, ends_inside_a_line, lacks_decimals, whole_lines
 from shapeseek.formats.shape import Shape
 from shapeseek.formats.signatures import HEAD_BYTES
 from shapeseek.formats.tokens import Tokens, tokenise
 
 _AXIS_TITLE = re.compile(rb"(?i)\W*(?:(?:pos|position|point|coord)[ _.]?)?([xyz])(?:[ _(\[].*|\W*)")
-_DECIMALS = re.compile(rb"(\.\d*|)\s*$")
 _THOUSANDS = re.compile(rb'[;\t"]-?\d{1,3}(?:(?:,\d{3})+\.|(?:\.\d{3})+,)\d+(?=[;\t"\r\n])')
 _ERROR_CELL = re.compile(rb"#(?:N/A|VALUE!|REF!|DIV/0!|NUM!|NAME\?)")
 _EMPTY_CELL = re.compile(rb"([,;])(?=\1{1,9}[-+.\d])")
@@ -26,9 +25,7 @@ def read_xyz(data: bytes) -> Shape:
     if not len(starts):
         raise ReadError("no geometry: no line holds three numbers")
     width = int(np.bincount(lengths).argmax())
-    is_cut = ends_inside_a_line(data) and (
-        _last_line_is_short(tokens, starts, width) or _lacks_decimals(data)
-    )
+    is_cut = ends_inside_a_line(data) and (_last_line_is_short(tokens, starts, width) or lacks_decimals(data))
     if is_cut and starts[-1] == tokens.line_starts[-1]:
         starts, lengths = starts[:-1], lengths[:-1]
     columns = _titled_columns(data, width) or _untitled_columns(tokens, starts[lengths == width], width)
@@ -78,12 +75,6 @@ def _last_line_is_short(tokens: Tokens, starts: Array, width: int) -> bool:
     last = tokens.numbers[tokens.line_starts[-1] :]
     begins_like_a_point = np.isnan(last[0]) == np.isnan(tokens.numbers[starts[0]])
     return bool(begins_like_a_point and len(last) < width)
-
-
-def _lacks_decimals(data: bytes) -> bool:
-    """Whether the last number has fewer than the lines before it all have."""
-    *before, last = (len(_DECIMALS.findall(line)[0]) for line in data[-HEAD_BYTES:].splitlines()[-50:])
-    return len(before) >= 20 and len(set(before)) == 1 and last < before[0]
 
 
 def _titled_columns(data: bytes, width: int) -> list[int] | None:
