@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -71,6 +72,31 @@ def test_a_released_index_is_still_whole_after_a_run_that_encodes_nothing(releas
         assert not any(report.encoded for report in reports)
     with Index(release / "index") as index:
         assert_whole(index, answers)
+
+
+def test_a_refresh_completes_a_released_index_and_keeps_out_what_it_did_not_have(release, answers):
+    folder = release / "library/furniture/chair"
+    shutil.copy(folder / "chair_1.stl", folder / "unwanted.stl")
+    written = (folder / "unwanted.stl").stat().st_ctime + 0.05
+    os.utime(release / "index/index.sqlite", (written, written))
+    time.sleep(0.1)
+    with Index(release / "index") as index:
+        assert index.search(text="chair_1.stl")[0].name == "chair_1.stl"
+        assert (index.refresh().encoded, index.status().unmeasured) == (0, 0)
+        assert_whole(index, answers)
+        shutil.copy(folder / "chair_1.stl", folder / "later.stl")
+        assert (index.refresh().added, index.search(text="latre")[0].name) == (1, "later.stl")
+        assert {source.collection for source in index.status().sources} == {"furniture", "mixed", "photos"}
+
+
+def test_what_a_release_misread_is_described_anew_under_its_id(release, answers):
+    with closing(sqlite3.connect(release / "index/index.sqlite")) as database, database:
+        database.execute("UPDATE contents SET signature = zeroblob(48) WHERE signature IS NOT NULL")
+    with Index(release / "index") as index:
+        assert index.refresh().encoded
+        wholes = [item["id"] for item in answers["items"] if not item["part"]]
+        assert [item.id for item in index.items() if not item.part] == wholes
+        assert (len(index), index.refresh().encoded) == (len(answers["items"]), 0)
 
 
 def test_a_released_index_follows_its_library_to_another_place(release):

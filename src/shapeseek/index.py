@@ -91,6 +91,7 @@ class Index:
     def close(self) -> None:
         """Stop the worker processes and let go of the files. The index reopens on its next use."""
         self._setup.close()
+        self._searcher.close()
         self._judge.answers.close()
         self._database.close()
 

@@ -3,7 +3,8 @@
 import contextlib
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 PathLike = str | os.PathLike[str]
 
@@ -22,6 +23,17 @@ def upwards(path: str) -> Iterator[str]:
     yield path
     while (parent := os.path.dirname(path)) != path:
         yield (path := parent)
+
+
+def passes_a_link(path: str, folder: str) -> bool:
+    """Whether the way from a folder down to a path in it leads through a link to a folder."""
+    below = (place for place in upwards(path) if len(place) > len(folder))
+    return any(os.path.islink(place) and os.path.isdir(place) for place in below)
+
+
+def shared_length(paths: Sequence[Sequence[str]]) -> int:
+    """How many names some paths begin with alike."""
+    return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))
 
 
 def folded(text: str) -> str:

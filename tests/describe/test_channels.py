@@ -4,7 +4,6 @@ import trimesh
 
 from shapeseek import Index
 from shapeseek.demo.solids import stl_bytes
-from shapeseek.describe.channels import Wanted
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.workers import ReaderDied
 from shapeseek.sources.location import Location
@@ -38,10 +37,7 @@ def test_cad_gets_one_coarser_try_after_a_hang(index, assembly, monkeypatch):
         return call(function, location, *rest, **options)
 
     monkeypatch.setattr(describer.workers, "call", hang_unless_coarse)
-    assert (
-        "coarsely"
-        in describer.describe(Location(str(assembly), str(assembly.parent)), Wanted())[0].facts["notes"][0]
-    )
+    assert "coarsely" in describer.measure(Location(str(assembly), str(assembly.parent)))[0].facts["notes"][0]
 
 
 def test_the_up_axis_may_be_named_and_a_wrong_guess_is_survived(indexed, index, shapes, tmp_path):

@@ -122,7 +122,7 @@ def test_a_stopped_run_resumes_to_the_same_index(indexed, shapes, index, index_c
     with subprocess.Popen(
         index_command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
     ) as run:
-        while len(index) < 3 and run.poll() is None:
+        while (state := index.status()).items - state.unencoded < 3 and run.poll() is None:
             time.sleep(0.005)
         run.send_signal(stop)
         assert b"Traceback" not in run.stderr.read()

@@ -27,7 +27,7 @@ def before_describing(action):
     actions = [action]
 
     def watch(frame, event, argument):
-        if event == "call" and frame.f_code.co_qualname == "Describer.describe" and actions:
+        if event == "call" and frame.f_code.co_qualname == "Describer.measure" and actions:
             actions.pop()()
 
     threading.setprofile(watch)

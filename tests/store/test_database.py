@@ -25,7 +25,7 @@ def test_a_second_writer_is_refused_while_searches_go_on(cli, index, library):
             assert "Another process" in cli("index", library, "--index", index.folder, check=False).stderr
 
     index.add(library, progress=meanwhile)
-    assert seen == [0, 1, 2, 3]
+    assert seen == [0, 0, 0, 0, 0, 1, 2, 3]
 
 
 def test_a_newer_format_is_refused_with_advice(index):

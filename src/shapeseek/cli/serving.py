@@ -117,7 +117,7 @@ def demo(preset: Preset = None, browser: OpenBrowser = False, folder: IndexFolde
         say(summary(report, len(index)))
         print(f"Most like {query.name}:")
         print_hits(index.search(query, k=8, collection="demo"))
-        print(f"\nTry your own: shapeseek search MODEL --index '{printable(index.folder)}'")
+        print(f'\nTry your own: shapeseek search MODEL --index "{printable(index.folder)}"')
         if browser:
             _serve(index, "127.0.0.1", 0, None, True, [], {})
         else:

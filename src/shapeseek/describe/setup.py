@@ -11,7 +11,7 @@ from shapeseek.atomic import write_whole, writing_to
 from shapeseek.describe.cluster import ClusterDescriber
 from shapeseek.describe.describer import Describer
 from shapeseek.encode.onnx_file import is_copy_of, recipe_for
-from shapeseek.encode.recipes import OWN_FILE, RESNET, Recipe, wished_recipe
+from shapeseek.encode.recipes import OWN_FILE, READY_MADE, RESNET, Recipe, wished_recipe
 from shapeseek.errors import ShapeseekError, UsageError
 from shapeseek.paths import PathLike, absolute
 from shapeseek.render import camera_array
@@ -49,15 +49,20 @@ class Setup:
 
     def __init__(self, reader: Reader, wish: Wish | None = None, device: str = "cpu") -> None:
         self._reader, self._database, self._device = reader, reader.database, device
-        self._wish = wish or Wish()
+        self._wish, self._was_met = wish or Wish(), False
         self._describer: Describer | None = None
         self._lock = threading.Lock()
         self.recipe()  # refuses a wish that the index cannot meet
 
     def recipe(self) -> Recipe:
         recorded = self.recorded()
+        if recorded is None:
+            return replace(self._wish, preset=self._wish.preset or self._last_wished()).recipe(None)
         wanted = self._wish.recipe(recorded)
-        if recorded and wanted != recorded and self._reader.dimensions():
+        self._was_met |= wanted == recorded
+        if wanted != recorded and self._reader.dimensions():
+            if self._was_met:  # another process has upgraded the index since
+                return recorded
             raise UsageError(
                 f"This index was made with the recipe '{recorded.name}', not '{wanted.name}', and vectors of"
                 " different recipes cannot be compared. Leave the option out, use another --index, or add"
@@ -145,6 +150,12 @@ class Setup:
             if self._describer:
                 self._describer.close()
             self._describer = None
+
+    def _last_wished(self) -> Recipe | None:
+        """It holds for sources that are empty as yet."""
+        text = self._database.setting("recipe")
+        recipe = Recipe.from_json(text) if text and self._reader.sources.all() else None
+        return recipe if recipe and recipe.encoder != READY_MADE else None
 
     def _setting(self, name: str) -> Recipe | None:
         text = self._database.setting(name)

@@ -29,7 +29,11 @@ from shapeseek.store.writer import Writer
 class Ids:
     """For one run in one collection. Call it inside a write transaction."""
 
-    def __init__(self, reader: Reader, collection: str, departures: Departures, report: Report) -> None:
+    def __init__(
+        self, reader: Reader, collection: str, departures: Departures, report: Report, restores: bool = False
+    ) -> None:
+        """If it ``restores``, what the user removed comes back wherever it is met."""
+        self._restores = restores
         self._reader, self._writer, self._collection = reader, Writer(reader.database), collection
         self._register, self._departures, self._report = self._writer.ids, departures, report
         self._on_their_way: set[str] = set()
@@ -48,7 +52,7 @@ class Ids:
         ids |= {part: old for part in lacking if (old := self._revived(place, digest, part, wanted))}
         taken = set(ids.values())
         ids |= {part: self._new_id(place, part, taken) for part in lacking if part not in ids}
-        if not self._writer.put_items(self._collection, place, kind, digest, ids):
+        if not self._writer.put_items(self._collection, place, kind, digest, ids, self._restores):
             return
         self._merged.update(ids.values() if wanted else ())
         change = "moved" if change == "added" and ids.get(0) in self._on_their_way else change

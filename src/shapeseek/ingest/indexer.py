@@ -38,6 +38,7 @@ class Indexer:
         report: Report,
         *,
         retry: bool = False,
+        restores: bool = False,
         is_patient: bool = False,
     ) -> None:
         self._describer, self._shelf, self._is_patient = describer, shelf, is_patient
@@ -49,7 +50,7 @@ class Indexer:
         again.update(file.path for _, files in surveys for file in files if retry and file.has_failed)
         self._changes = changes = find_changes(surveys, disk, self._up, again, report)
         departures = Departures(self._writer.ids, collection, disk, changes, self._members_of)
-        self._ids = Ids(reader, collection, departures, report)
+        self._ids = Ids(reader, collection, departures, report, restores)
         self._members: dict[str, set[str] | None] = {}
         self._scratch = self._database.folder / "scratch" / "archives"
         self._has_new_contents = False

@@ -126,7 +126,8 @@ class Ingester:
         retry: bool = False,
     ) -> Report:
         with contextlib.closing(Run(self._reader, self._setup, scheduler)) as run:
-            run.survey(library, [(each, each.path) for each in sources], report, monitor, named, retry=retry)
+            places = [(each, each.path) for each in sources]
+            run.survey(library, places, report, monitor, named, retry=retry, restores=bool(named))
             library.forget_needless()
             run.encode({(each.collection, each.path) for each in sources}, report, monitor)
         return report

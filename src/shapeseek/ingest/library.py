@@ -7,7 +7,7 @@ from functools import cached_property
 
 from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.ingest.changes import Survey
-from shapeseek.paths import Speller, is_under, spellings, upwards
+from shapeseek.paths import Speller, is_under, passes_a_link, spellings, upwards
 from shapeseek.sources import Scan, scan
 from shapeseek.sources.disk import Disk
 from shapeseek.sources.passing_over import Rules
@@ -152,6 +152,8 @@ class Library:
         ]
         if not outer or self.rules(outer[0]).keeps_out(source.path):
             return False
+        if passes_a_link(source.path, outer[0].path):
+            return False  # the other might read that folder under another name
         if not source.photos and self._files.has_any_under(source.path, source.collection, of_photos=True):
             return False  # among the other's models, its pictures would not count
         return set(source.ignore) == set(outer[0].ignore)

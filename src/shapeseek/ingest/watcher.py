@@ -18,7 +18,7 @@ from shapeseek.ingest.library import Library
 from shapeseek.ingest.reading import ARRIVING_SECONDS, STILL_ARRIVING
 from shapeseek.ingest.report import Report
 from shapeseek.ingest.run import Run
-from shapeseek.paths import upwards
+from shapeseek.paths import passes_a_link, upwards
 from shapeseek.progress import Monitor
 from shapeseek.sources.events import Events
 from shapeseek.sources.passing_over import Rules
@@ -180,7 +180,8 @@ class Watcher:
                     continue
                 is_folder = os.path.isdir(path)
                 is_model = suffix_of(path) in indexed
-                if _passes_a_link(path, source.path) or (not is_model and self._may_be_photos(path, source)):
+                # Only a whole scan knows whether a linked folder is read under another name.
+                if passes_a_link(path, source.path) or (not is_model and self._may_be_photos(path, source)):
                     places.append((source, source.path))
                 elif is_model or is_folder or self._files.has_any_under(path, source.collection):
                     places.append((source, path))
@@ -225,10 +226,3 @@ def _outermost(places: _Places) -> _Places:
         for source, path in dict.fromkeys(places)
         if not any((source, above) in chosen for above in upwards(path) if above != path)
     ]
-
-
-def _passes_a_link(path: str, source: str) -> bool:
-    """Only a whole scan knows whether a linked folder is read under another name."""
-    return any(
-        len(place) > len(source) and os.path.islink(place) and os.path.isdir(place) for place in upwards(path)
-    )

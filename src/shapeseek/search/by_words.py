@@ -1,9 +1,11 @@
 """A search by words alone: the items that are named so come first, and then those that look so."""
 
+import re
+
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.paths import folded
+from shapeseek.paths import folded, shared_length
 from shapeseek.rank.base import dot_among, top
 from shapeseek.search.found import Found
 from shapeseek.search.names import NameMatches, typed_name
@@ -83,20 +85,14 @@ class ByWords:
             likeness[known] = 1 + dot_among(means, self._query.words, positions[known])
         return likeness
 
-    def _unlike_the_text(self, item: Item) -> tuple[bool, bool, bool, bool, str, int]:
-        """Names are matched without their extensions, signs and letter case. Here those count."""
+    def _unlike_the_text(self, item: Item) -> tuple[int, bool, bool, str, int]:
+        """Names are matched without their folders, extensions, signs and letter case. Here those count."""
         typed, name = typed_name(self._query.text), item.part_name or item.name
-        pasted = folded(self._query.text.strip("\"'")).replace("\\", "/")
-        is_the_path = folded(item.location).replace("\\", "/").endswith(f"/{pasted.lstrip('/')}")
-        is_the_stem = folded(name).startswith(folded(typed))
-        return (
-            not is_the_path,
-            name != typed,
-            folded(name) != folded(typed),
-            not is_the_stem,
-            item.location,
-            item.part,
+        pasted, own = (
+            re.split(r"[/\]", folded(text))[::-1] for text in (self._query.text.strip("\"'"), item.location)
         )
+        is_the_stem = folded(name).startswith(folded(typed))
+        return -shared_length([pasted, own]), name != typed, not is_the_stem, item.location, item.part
 
 
 def _earlier_equals(values: Array) -> Array:

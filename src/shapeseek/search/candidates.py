@@ -71,6 +71,9 @@ class Candidates:
         self._derived.save("graph", self._database.identity, graph.state())
         self._held = None
 
+    def close(self) -> None:
+        self._held = self._saved = None
+
     def _graph_for(self, fitted: Fitted) -> tuple[NeighbourGraph | None, Array]:
         """The graph, and the positions of what it does not hold."""
         with self._lock:

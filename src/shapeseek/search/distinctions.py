@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import PurePath
 
-from shapeseek.paths import folded
+from shapeseek.paths import folded, shared_length
 from shapeseek.store.records import Item
 
 
@@ -33,11 +32,6 @@ def distinctions(items: Sequence[Item]) -> list[str]:
 def _own_folders(items: list[Item]) -> list[str]:
     """Less the folders that all begin and end with. One that has none left keeps the last of the first."""
     paths = [PurePath(item.location).parent.parts for item in items]
-    start = _shared_length(paths)
-    end = _shared_length([path[start:][::-1] for path in paths])
+    start = shared_length(paths)
+    end = shared_length([path[start:][::-1] for path in paths])
     return ["/".join(path[start : len(path) - end] or path[:start][-1:]) for path in paths]
-
-
-def _shared_length(paths: list[tuple[str, ...]]) -> int:
-    levels = zip(*paths, strict=False)
-    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))

@@ -23,7 +23,7 @@ from shapeseek.search.found import Found
 from shapeseek.search.hits import ABOUT_THE_QUERY, Hit, Hits
 from shapeseek.search.names import is_a_file_name
 from shapeseek.search.pieces import Holders, holds
-from shapeseek.search.query import NO_LOOKS_YET, Query
+from shapeseek.search.query import Query
 from shapeseek.search.readiness import readiness, unmeasured_note
 from shapeseek.search.relatives import BY_LOOKS, Relatives, Verdict
 from shapeseek.search.searcher import Ranking, Searcher
@@ -120,16 +120,19 @@ class HitFinder:
 
         While most items lack their looks, a model is better served by geometry, which all have.
         """
-        reader, has_shape = self._reader, query.signature is not None and not query.is_refined
+        reader, has_shape = self._reader, query.signature is not None
 
         def passing(contents: list[int]) -> list[int]:
             passed = set(reader.passing("content", contents, where).tolist()) if contents else set()
             return [each for each in dict.fromkeys(contents) if each in passed]
 
-        if has_shape and (not len(query.views) or (unencoded and unencoded > reader.count() / 2)):
+        is_early = bool(unencoded) and not query.is_refined and unencoded > reader.count() / 2
+        if has_shape and (is_early or not len(query.views)):
             return rank_by_geometry(reader, query, where, k), True, passing
-        if not reader.has_looks() or not (len(query.views) or query.liked or query.words is not None):
-            raise UsageError(NO_LOOKS_YET)
+        if not reader.has_looks():
+            return Ranking(np.empty(0, np.int64), np.empty(0), 1), True, passing
+        if not (len(query.views) or query.liked or query.text):
+            raise UsageError("This query has no looks to search by yet. Give its file again.")
         fitted = self._searcher.rankers.get(self._searcher.route(query, method, where.collection))
         among = self._searcher.allowed(fitted, where)
         ranking = self._searcher.rank(query, fitted, among, k, for_search=True)

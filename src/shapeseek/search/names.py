@@ -137,6 +137,9 @@ class NameIndex:
         if self._database.value("SELECT 1 FROM names LIMIT 1 OFFSET ?", _SAVED_FROM):
             self._current(True)
 
+    def close(self) -> None:
+        self._held = None
+
     def _current(self, is_the_writer: bool) -> _Names:
         label = f"{self._database.identity}/{self._database.listing}"
         with self._lock:

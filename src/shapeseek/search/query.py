@@ -28,10 +28,6 @@ from shapeseek.store.records import Description, Item
 Kind = Literal["shape", "photo", "sketch"]
 
 MAX_TEXT = 1000
-NO_LOOKS_YET = (
-    "This search needs looks, which are not there yet. Let `shapeseek index` go on; until then, search by a"
-    " model, a name or a size."
-)
 # More photos than this show an object from all round, and are searched as an indexed photo set is.
 _FEW_PHOTOS = 8
 
@@ -216,10 +212,8 @@ class QueryReader:
         from PIL import Image
 
         from shapeseek.describe.photos import describe_pictures
-        from shapeseek.formats.picture import picture_pixels, read_picture
+        from shapeseek.formats.picture import jpeg, picture_pixels, read_picture, square
 
-        if self._lacks_all_looks():
-            raise UsageError(NO_LOOKS_YET)
         describer = self._describer()
         longest = 2 * describer.recipe.size
         pixels = [
@@ -230,6 +224,8 @@ class QueryReader:
             )
             for picture in pictures
         ]
+        if self._lacks_all_looks():
+            return Query(kind="photo", thumbnail=jpeg(square(pixels[0], describer.recipe.size)))
         if all(map(is_sketch, pixels)) if sketch is None else sketch:
             drawn = describe_pictures(
                 list(map(framed_sketch, pixels)), describer.recipe, describer.encode_in_parallel

@@ -98,6 +98,10 @@ class Rankers:
                 if not fitted or not fitted.is_settled_at(generation):
                     self._loaded[method] = self._fit(method, generation, fitted, False)
 
+    def close(self) -> None:
+        """Windows cannot delete a file that is mapped."""
+        self._loaded.clear()
+
     def adapted(self) -> dict[tuple[str, str], str]:
         """The ranker's name for each (query's collection, gallery) that has an adaptation."""
         names = {}

@@ -55,6 +55,10 @@ class Searcher:
                 self.candidates.settle()
         database.set_setting("learned at", str(count))
 
+    def close(self) -> None:
+        for each in self.rankers, self.candidates, self.names:
+            each.close()
+
     def has_outgrown_its_learning(self) -> bool:
         return self._reader.count() > 1.1 * int(self._reader.database.setting("learned at") or 0)
 

@@ -65,7 +65,7 @@ class Item:
     """How many holes it has of each of those."""
     volume_mm3: float | None = None
     """None unless its surface is closed."""
-    modified: str | None = None
+    modified: str | None = field(default=None, compare=False)
     """When its file or archive had last been saved, in UTC as ISO 8601. None for a set of photos."""
 
     @property

@@ -50,11 +50,11 @@ class Writer:
                     GeometryStore(database).put(content, description.geometry)
 
     def put_items(
-        self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str]
+        self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str], restores: bool
     ) -> bool:
         """Make a place show a stored digest, with these ids for its parts. Returns whether it shows any.
 
-        A part with no id is left out, and so is one that the user removed.
+        A part with no id is left out, and so is one that the user removed, unless it ``restores`` those.
         """
         database, at = self._database, (place.file, place.member)
         with database.transaction(write=True):
@@ -63,7 +63,8 @@ class Writer:
             parts = {
                 part: content
                 for part, content in contents
-                if part in ids and not self.ids.follow_if_removed(ids[part], digest, part, place)
+                if part in ids
+                and (restores or not self.ids.follow_if_removed(ids[part], digest, part, place))
             }
             held = dict(database.rows(f"SELECT id, content FROM items WHERE {_AT_PLACE}", *at))
             if held == {ids[part]: content for part, content in parts.items()}:

@@ -1,0 +1,139 @@
+"""What an index remembers of its sources."""
+
+import os
+import shutil
+
+import pytest
+from meshes import stl
+from packing import zipped
+from PIL import Image
+
+from shapeseek import Index, UsageError
+
+
+def names(index, collection=None):
+    return sorted(item.name for item in index.items(collection))
+
+
+def sources(index):
+    return [(os.path.basename(each.path), each.collection) for each in index.status().sources]
+
+
+def test_a_refresh_reads_each_source_with_its_own_options(tiny, write, files):
+    for number, name in enumerate(["a/one.stl", "a/one_old.stl", "b/two.stl"]):
+        write(name, stl(number))
+    tiny.add(files / "a", ignore=["*_old*"])
+    tiny.add(files / "b", collection="scans", up="y")
+    for number, name in enumerate(["a/three.stl", "a/three_old.stl", "b/four_old.stl"], start=3):
+        write(name, stl(number))
+    (files / "a/one.stl").unlink()
+    report = Index(tiny.folder).refresh()
+    assert (report.added, report.removed, report.passed_over) == (2, 1, {"ignored": 2})
+    assert (names(tiny, "default"), names(tiny, "scans")) == (["three.stl"], ["four_old.stl", "two.stl"])
+    first, second = tiny.status().sources
+    assert (first.ignore, first.items, first.passed_over) == (("*_old*",), 1, {"ignored": 2})
+    assert (second.collection, second.up, second.items) == ("scans", "y", 2)
+
+
+def test_options_hold_until_others_are_given(tiny, write, files):
+    write("a.stl", stl(1))
+    write("pack.zip", zipped({"b.stl": stl(2), "old/c.stl": stl(3), "note.txt": b""}))
+    tiny.add(files, collection="mine")
+    before = {item.name: item.id for item in tiny.items()}
+    assert tiny.add(files, ignore=["old", "A.*"]).removed == 2
+    assert tiny.add(files).unchanged == 1
+    assert (names(tiny, "mine"), sources(tiny)) == (["b.stl"], [("files", "mine")])
+    assert tiny.status().passed_over == {"ignored": 2, "other .txt": 1}
+    tiny.add(files, ignore=[""])
+    assert {item.name: item.id for item in tiny.items()} == before
+
+
+def test_what_was_removed_stays_out_until_its_source_is_named(tiny, write, files):
+    for number, name in enumerate(["a.stl", "b.stl", "c.stl", "sub/d.stl"]):
+        write(name, stl(number))
+    write("pack.zip", zipped({"e.stl": stl(5), "f.stl": stl(6)}))
+    tiny.add(files)
+    before = {item.name: item.id for item in tiny.items()}
+    assert tiny.remove(files / "a.stl", before["b.stl"], files / "sub", before["e.stl"]) == 4
+    write("b.stl", stl(7))
+    write("sub/new.stl", stl(8))
+    (files / "pack.zip").rename(files / "moved.zip")
+    report = tiny.refresh()
+    assert (names(tiny), report.added, report.encoded) == (["c.stl", "f.stl"], 0, 0)
+    assert tiny.status().passed_over == {"removed": 4}
+    assert tiny.add(files).restored == 4
+    assert {item.name: item.id for item in tiny.items()}.items() > before.items()
+
+
+def test_removing_a_source_or_a_collection_forgets_it(tiny, write, files):
+    for number, name in enumerate("abc"):
+        tiny.add(write(f"{name}/{name}.stl", stl(number)).parent, collection="x" if name == "c" else None)
+    tiny.remove(files / "a")
+    tiny.remove(collection="x")
+    tiny.refresh()
+    assert (names(tiny), sources(tiny)) == (["b.stl"], [("b", "default")])
+    tiny.remove(files)
+    with pytest.raises(UsageError, match="no sources"):
+        tiny.refresh()
+
+
+def test_a_folder_within_a_source_is_one_of_its_own_only_if_it_is_read_otherwise(tiny, write, files):
+    for number, name in enumerate(["new/a.stl", "old/b.stl", "old/c.stl", ".kept/d.stl"]):
+        write(name, stl(number))
+    tiny.add(files / "new", collection="mine")
+    tiny.add(files, collection="mine", ignore=["old"])
+    tiny.add(files / "new", files / "old/b.stl", files / ".kept")
+    assert sources(tiny) == [(name, "mine") for name in ("files", ".kept", "b.stl")]
+    report = tiny.refresh()
+    assert (names(tiny), report.unchanged, report.removed) == (["a.stl", "b.stl", "d.stl"], 3, 0)
+
+
+@pytest.mark.parametrize("order", [("nas", "shortcut"), ("shortcut", "nas"), ("shortcut", "")])
+def test_a_folder_by_two_paths_is_read_once(tiny, write, files, order):
+    write("nas/a.stl", stl(1))
+    (files / "shortcut").symlink_to("nas")
+    for name in order:
+        tiny.add(files / name)
+    assert (len(tiny), tiny.refresh().unchanged, len(tiny)) == (1, 1, 1)
+
+
+def test_a_source_is_forgotten_once_its_files_have_moved_or_gone_but_not_while_away(tiny, write, files):
+    tiny.add(write("a/a.stl", stl(1)).parent, write("b/b.stl", stl(2)).parent, write("c.stl", stl(3)))
+    before = {item.name: item.id for item in tiny.items()}
+    tiny.add((files / "a").rename(files / "moved"))
+    (files / "b").rename(files / "away")
+    (files / "c.stl").unlink()
+    assert list(tiny.refresh().unreachable) == [str(files / "b")]
+    assert {item.name: item.id for item in tiny.items()} == {
+        name: before[name] for name in ("a.stl", "b.stl")
+    }
+    assert [(os.path.basename(s.path), s.out_of_reach) for s in tiny.status().sources] == [
+        ("b", 1),
+        ("moved", 0),
+    ]
+
+
+def test_a_merge_brings_the_sources_and_their_removals(tiny, tiny_encoder, write, files, tmp_path):
+    paths = [write(f"{number}.stl", stl(number)) for number in range(4)]
+    with Index(tmp_path / "other", encoder=tiny_encoder) as other:
+        other.add(files, collection="x", ignore=["0*"])
+        other.remove(paths[1], other.items()[1].id)
+    tiny.merge(other.folder)
+    write("4.stl", stl(4))
+    tiny.refresh()
+    assert names(tiny, "x") == ["3.stl", "4.stl"]
+
+
+def test_what_a_source_is_does_not_turn_on_a_later_file(tiny, write, files):
+    def photograph(*folders):
+        for number, folder in enumerate(folders):
+            Image.new("RGB", (8, 8), (number, len(folder), 0)).save(write(f"{folder}/1.png", b""))
+
+    photograph("photos/mug")
+    tiny.add(files / "photos", write("models/a.stl", stl(1)).parent)
+    write("photos/mug/stray.stl", stl(2))
+    photograph("photos/cup", "models/x", "models/yy")
+    tiny.refresh()
+    assert names(tiny) == ["a.stl", "cup", "mug", "stray.stl"]
+    shutil.rmtree(files / "photos/cup")
+    assert tiny.refresh().removed == 1
