@@ -2,18 +2,17 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from pathlib import Path
 
 from shapeseek.errors import UsageError
 from shapeseek.labels.files import read_cla, read_csv
+from shapeseek.labels.folders import Sorted, class_folders
 from shapeseek.paths import absolute, folded
 from shapeseek.store.records import Item
 
 FOLDERS = "folders"
-SPLITS = {"train", "test", "val"}
 
 LabelSource = str | os.PathLike[str] | Mapping[str, str]
 """``"folders"``, a ``.cla`` or CSV file, or labels by item id or path."""
@@ -44,24 +43,34 @@ class Labels:
             raise UsageError(f"{item.location} has two labels: {self.of[item.id]!r} and {label!r}.")
 
 
-def read_labels(sources: AnyLabels, items: Iterable[Item]) -> Labels:
-    """Label the items. Beside label files, ``folders`` serves the collections that no file covers."""
+def read_labels(
+    sources: AnyLabels,
+    items: Iterable[Item],
+    *,
+    parts: bool = False,
+    folders: Callable[[list[Item]], Sorted] = class_folders,
+) -> Labels:
+    """Label the items. Beside label files, ``folders`` serves the collections that no file covers.
+
+    A path or a folder labels a whole file only. With ``parts``, a part may be labelled by its id.
+    """
     if isinstance(sources, str | os.PathLike | Mapping):
         sources = [sources]
-    wholes, labels = [item for item in items if item.part == 0], Labels()
+    eligible, labels = [item for item in items if parts or item.part == 0], Labels()
+    wholes = [item for item in eligible if item.part == 0]
     for source in sources:
         if isinstance(source, Mapping):
-            _match_paths(source.items(), Path.cwd(), wholes, labels)
+            _match_paths(source.items(), Path.cwd(), eligible, labels)
         elif source != FOLDERS:
             file = Path(absolute(source))
             if file.suffix.lower() == ".cla":
                 _match_model_numbers(read_cla(file), file.parent, wholes, labels)
             else:
-                _match_paths(read_csv(file), file.parent, wholes, labels)
+                _match_paths(read_csv(file), file.parent, eligible, labels)
     if FOLDERS in sources:
         covered = {item.collection for item in wholes if item.id in labels.of}
-        for collection in sorted({item.collection for item in wholes} - covered):
-            _label_by_folder([i for i in wholes if i.collection == collection and i.path], labels)
+        for item, name in folders([i for i in wholes if i.collection not in covered and i.path]):
+            labels.assign(item, name)
     if not labels.of:
         example = (
             f" The first that is missing: {labels.absent[0]}" if labels.absent else " No file has a label."
@@ -75,7 +84,7 @@ def _match_paths(pairs: Iterable[tuple[str, str]], base: Path, items: list[Item]
     loose: dict[str, list[Item]] = defaultdict(list)
     for item in items:
         exact[item.id].append(item)
-        if item.path:
+        if item.path and item.part == 0:
             exact[os.path.normpath(item.location)].append(item)
             loose[folded(os.path.realpath(item.location))].append(item)
     for written, label in pairs:
@@ -104,17 +113,3 @@ def _match_model_numbers(pairs: list[tuple[str, str]], base: Path, items: list[I
             labels.assign(item, label)
         if not matches:
             labels.absent.append(f"m{number}")
-
-
-def _label_by_folder(items: list[Item], labels: Labels) -> None:
-    """The class is the first level of folders at which the items' paths differ.
-
-    A level is passed over only if all its names are those of splits: "Train" may well be a class.
-    """
-    folders = [Path(item.location).parent.parts for item in items]
-    levels = [set(names) - {None} for names in zip_longest(*folders)]
-    named = [depth for depth, names in enumerate(levels) if not {name.lower() for name in names} <= SPLITS]
-    depth = next((depth for depth in named if len(levels[depth]) > 1), max(named, default=0))
-    for item, parts in zip(items, folders, strict=True):
-        if len(parts) > depth:
-            labels.assign(item, parts[depth])
