@@ -61,7 +61,7 @@ class Adapter(Learned):
             marks = fingerprints(source)[known]
             order = np.lexsort((classes, marks))
             self.known_, self.known_classes_ = marks[order], classes[order]
-            chosen = order[_place_in_class(classes[order]) < max(_MOST_ITEMS // len(names), 2)]
+            chosen = order[place_in_class(classes[order]) < max(_MOST_ITEMS // len(names), 2)]
             labelled = self._plain([views_of(source, i) for i in known[chosen]], 0)
             self._align(labelled, classes[chosen], self._plain(samples[1], 1))
         return self
@@ -72,15 +72,23 @@ class Adapter(Learned):
         plain = self._plain(sets, index)
         if not self.class_count_:
             return plain
-        beliefs, resemblance = self._beliefs(plain, index)
-        trust = (resemblance / self.usual_resemblance_[index] - _DOUBTFUL) / (_CERTAIN - _DOUBTFUL)
-        beliefs *= np.clip(trust, 0.1, 1)[:, None]
+        beliefs, trust = self._beliefs_and_trust(plain, index)
+        beliefs *= trust[:, None]
         if side == "source":  # an item that came with a label keeps it
             marks = fingerprints(sets)
             at = np.minimum(np.searchsorted(self.known_, marks), len(self.known_) - 1)
             given = self.known_[at] == marks
             beliefs[given] = self.known_classes_[at[given], None] == np.arange(self.class_count_)
         return np.hstack([_CLASS_SHARE**0.5 * beliefs, (1 - _CLASS_SHARE) ** 0.5 * plain], dtype=np.float32)
+
+    def target_beliefs(self, sets: ViewSets) -> tuple[Array, Array]:
+        """(items, classes) chances, in the order of the labels' names; and how far to trust each row."""
+        return self._beliefs_and_trust(self._plain(sets, 1), 1)
+
+    def _beliefs_and_trust(self, plain: Array, side: int) -> tuple[Array, Array]:
+        beliefs, resemblance = self._beliefs(plain, side)
+        trust = (resemblance / self.usual_resemblance_[side] - _DOUBTFUL) / (_CERTAIN - _DOUBTFUL)
+        return beliefs, np.clip(trust, 0.1, 1)
 
     def _plain(self, sets: ViewSets, side: int) -> Array:
         return unit((mean_views(sets) - self.centres_[side]) @ self.axes_)
@@ -114,7 +122,7 @@ class Adapter(Learned):
         self.usual_resemblance_ = np.maximum(usual, 1e-6)
 
 
-def _place_in_class(classes: Array) -> Array:
+def place_in_class(classes: Array) -> Array:
     """For each entry, how many earlier entries have its class."""
     order = np.argsort(classes, kind="stable")
     places = np.empty(len(classes), int)
