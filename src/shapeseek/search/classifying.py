@@ -1,0 +1,149 @@
+"""Suggest a class for each item of an index. Only stored vectors are read, and nothing is written."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from shapeseek.arrays import Array
+from shapeseek.describe.setup import Setup
+from shapeseek.errors import UsageError
+from shapeseek.labels.folders import example_folders
+from shapeseek.labels.matching import AnyLabels, read_labels
+from shapeseek.labels.words import read_classes
+from shapeseek.rank.adapted_classifier import AdaptedClassifier
+from shapeseek.rank.adapter import place_in_class
+from shapeseek.rank.classifier import NO_CLASS, SAMPLE, Classifier, Guess
+from shapeseek.rank.example_classifier import ExampleClassifier
+from shapeseek.rank.word_classifier import WordClassifier
+from shapeseek.search.suggestions import Suggestion, Suggestions
+from shapeseek.store.filter import Filter
+from shapeseek.store.reader import Reader, StoredViews
+from shapeseek.store.records import Item
+
+_MOST_CLASSES = 2000
+_MOST_EXAMPLES = 2000
+
+Entries = list[tuple[int, Item]]
+"""Items with their contents."""
+
+
+def classify(
+    reader: Reader, setup: Setup, classes: str | Iterable[str] | None, labels: AnyLabels | None, where: Filter
+) -> Suggestions:
+    """Classify the items that pass a filter. Labels may be those of any items."""
+    if classes is not None and labels is None:
+        return _by_words(reader, setup, read_classes(classes), where)
+    if labels is not None and classes is None:
+        return _by_labels(reader, labels, where)
+    raise UsageError("Give either classes in words, with --classes, or labelled examples, with --labels.")
+
+
+def _by_words(reader: Reader, setup: Setup, classes: dict[str, str], where: Filter) -> Suggestions:
+    _require_few(len(classes))
+    if not setup.recipe().reads_words:
+        raise UsageError(
+            f"This index ({setup.recipe().name}) cannot classify by words. Give some examples with --labels,"
+            " or make one with the default preset: shapeseek index FOLDER --preset default --index NEW_FOLDER"
+        )
+    names = sorted(classes)
+    words = np.array([setup.describer().encode_words(classes[name]) for name in names])
+    chosen, without_looks = _with_looks(list(reader.items(where)), reader.contents(where))
+
+    def fitted(collection: str) -> Classifier:
+        return WordClassifier(words).fit(
+            list(StoredViews(reader, reader.contents(Filter(collection), SAMPLE)))
+        )
+
+    return Suggestions(_suggestions(reader, chosen, names, fitted, {}, {}), names, without_looks)
+
+
+def _by_labels(reader: Reader, sources: AnyLabels, where: Filter) -> Suggestions:
+    everything, contents = list(reader.items()), reader.contents()
+    chosen = everything if where == Filter() else list(reader.items(where))
+    folders = partial(example_folders, chosen={item.id for _, item in chosen})
+    labels = read_labels(sources, (item for _, item in everything), parts=True, folders=folders)
+    labelled, _ = _with_looks([entry for entry in everything if entry[1].id in labels.of], contents)
+    if not labelled:
+        raise UsageError("None of the labelled items has its looks yet. Run index to finish them.")
+    examples = _Examples(reader, labelled, labels.of, contents)
+    chosen, without_looks = _with_looks(chosen, contents)
+    found = _suggestions(reader, chosen, examples.names, examples.fitted, labels.of, examples.class_of_copy)
+    return Suggestions(found, examples.names, without_looks, len(labelled), len(labels.absent))
+
+
+class _Examples:
+    """The labelled contents, and a classifier that learns from them for any collection."""
+
+    def __init__(self, reader: Reader, labelled: Entries, label_of: dict[str, str], contents: Array) -> None:
+        self._reader = reader
+        self._collections = [item.collection for _, item in labelled]
+        self.names = sorted({label_of[item.id] for _, item in labelled})
+        _require_few(len(self.names))
+        numbers, classes_of = {name: number for number, name in enumerate(self.names)}, defaultdict(set)
+        for content, item in labelled:
+            classes_of[content].add(numbers[label_of[item.id]])
+        self.class_of_copy = {content: min(found) for content, found in classes_of.items() if len(found) == 1}
+        # In a hash's order, so the first of a class are a fair sample, whatever their names.
+        self._labelled = contents[np.isin(contents, list(classes_of))]
+        pairs = np.array([(content, number) for content in self._labelled for number in classes_of[content]])
+        pairs = pairs[np.argsort(pairs[:, 1], kind="stable")]
+        places = place_in_class(pairs[:, 1])
+        most_of_a_class = np.searchsorted(np.bincount(places).cumsum(), _MOST_EXAMPLES, side="right")
+        self._contents, self._classes = pairs[places < most_of_a_class].T
+
+    def fitted(self, collection: str) -> Classifier:
+        contents = self._reader.contents(Filter(collection))
+        unlabelled = contents[~np.isin(contents, self._labelled)]
+        sample = (unlabelled if len(unlabelled) else contents)[:SAMPLE]
+        at_home = 2 * self._collections.count(collection) >= len(self._collections)
+        classifier = ExampleClassifier() if at_home else AdaptedClassifier()
+        examples, others = (list(StoredViews(self._reader, each)) for each in (self._contents, sample))
+        return classifier.fit(examples, self._classes, others)
+
+
+def _suggestions(
+    reader: Reader,
+    chosen: Entries,
+    names: list[str],
+    fitted: Callable[[str], Classifier],
+    given: dict[str, str],
+    class_of_copy: dict[int, int],
+) -> Iterable[Suggestion]:
+    """Each collection has a classifier of its own, as each has its own look and mix of classes."""
+    unknown = defaultdict(set)
+    for content, item in chosen:
+        if item.id not in given and content not in class_of_copy:
+            unknown[item.collection].add(content)
+    guesses = {}
+    for collection, contents in unknown.items():
+        ordered = sorted(contents)
+        found = fitted(collection).guess(StoredViews(reader, np.array(ordered)))
+        guesses[collection] = dict(zip(ordered, found, strict=True))
+    for content, item in chosen:
+        if item.id in given:
+            yield Suggestion(**vars(item), label=given[item.id], confidence=1.0, given=True)
+        elif content in class_of_copy:
+            yield Suggestion(**vars(item), label=names[class_of_copy[content]], confidence=1.0)
+        else:
+            yield _named(item, guesses[item.collection][content], names)
+
+
+def _named(item: Item, guess: Guess, names: list[str]) -> Suggestion:
+    label, runner_up = (
+        None if number == NO_CLASS else names[number] for number in (guess.best, guess.runner_up)
+    )
+    return Suggestion(**vars(item), label=label, confidence=round(guess.confidence, 3), runner_up=runner_up)
+
+
+def _with_looks(entries: Entries, contents: Array) -> tuple[Entries, int]:
+    """Those whose content is one of these, and how many others there are."""
+    described = set(contents.tolist())
+    kept = [entry for entry in entries if entry[0] in described]
+    return kept, len(entries) - len(kept)
+
+
+def _require_few(classes: int) -> None:
+    if classes > _MOST_CLASSES:
+        raise UsageError(f"There are {classes:,} classes, and the limit is {_MOST_CLASSES:,}.")
