@@ -28,6 +28,7 @@ from shapeseek.progress import Progress, no_progress
 from shapeseek.relations.comparing import Comparing
 from shapeseek.relations.judge import Judge
 from shapeseek.search.adapting import Adaptation, adapt
+from shapeseek.search.classifying import classify
 from shapeseek.search.finder import HitFinder
 from shapeseek.search.hits import Hits
 from shapeseek.search.map import map_of
@@ -35,6 +36,7 @@ from shapeseek.search.methods import new_ranker
 from shapeseek.search.query import Query, QueryReader
 from shapeseek.search.rankers import Rankers
 from shapeseek.search.searcher import Searcher
+from shapeseek.search.suggestions import Suggestions
 from shapeseek.status import Status
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.answers import Answers
@@ -261,6 +263,20 @@ class Index:
             self._reader.require_collections(collection, against)
             finder = Finder(self._reader, self._judge.answers, collections, rehash)
             return finder.find(wanted, progress or no_progress)
+
+    def classify(
+        self,
+        classes: str | Iterable[str] | None = None,
+        labels: AnyLabels | None = None,
+        collection: str | None = None,
+        **filters: Any,
+    ) -> Suggestions:
+        """Suggest a class for each item, from ``classes`` in words or from the ``labels`` of some items.
+
+        ``collection`` and the filters of `search` choose the items; labels may come from any collection.
+        """
+        with self._database.transaction():
+            return classify(self._reader, self._setup, classes, labels, self._filter(collection, **filters))
 
     def map(self, collection: str | None = None) -> list[tuple[Item, int, int]]:
         """(item, column, row) on a grid where similar items are near. A large collection is sampled."""
