@@ -5,6 +5,7 @@ import sys
 import typer
 
 from shapeseek.cli import (
+    classifying,
     comparing,
     duplicates,
     evaluating,
@@ -34,6 +35,7 @@ for command in (
     serving.serve,
     comparing.compare,
     duplicates.duplicates,
+    classifying.classify,
     indexing.status,
     indexing.remove,
     indexing.merge,

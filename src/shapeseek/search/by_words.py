@@ -1,14 +1,12 @@
 """A search by words alone: the items that are named so come first, and then those that look so."""
 
-import re
-
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.paths import folded, shared_length
 from shapeseek.rank.base import dot_among, top
 from shapeseek.search.found import Found
-from shapeseek.search.names import NameMatches, typed_name
+from shapeseek.search.names import NameMatches, names_in
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Rankers
 from shapeseek.search.searcher import Ranking
@@ -87,10 +85,8 @@ class ByWords:
 
     def _unlike_the_text(self, item: Item) -> tuple[int, bool, bool, str, int]:
         """Names are matched without their folders, extensions, signs and letter case. Here those count."""
-        typed, name = typed_name(self._query.text), item.part_name or item.name
-        pasted, own = (
-            re.split(r"[/\]", folded(text))[::-1] for text in (self._query.text.strip("\"'"), item.location)
-        )
+        typed, name = names_in(self._query.text)[-1], item.part_name or item.name
+        pasted, own = (names_in(folded(text))[::-1] for text in (self._query.text, item.location))
         is_the_stem = folded(name).startswith(folded(typed))
         return -shared_length([pasted, own]), name != typed, not is_the_stem, item.location, item.part
 

@@ -46,13 +46,14 @@ class NameMatches:
         return np.asarray(self.has_all & (self.qualities >= BEGINNING))
 
 
-def typed_name(text: str) -> str:
-    """What follows the last folder in a pasted path, without the quotes that a file manager adds."""
-    return re.split(r"[/\\]", text.strip().strip("\"'").rstrip("/\\"))[-1]
+def names_in(text: str) -> list[str]:
+    """The folders and the file of a pasted path, without the quotes that a file manager adds."""
+    return re.split(r"[/\\]", text.strip().strip("\"'").rstrip("/\\"))
 
 
 def is_a_file_name(text: str) -> bool:
-    return without_extension(typed_name(text)) != typed_name(text)
+    name = names_in(text)[-1]
+    return without_extension(name) != name
 
 
 class _Names(Learned):
@@ -70,10 +71,9 @@ class _Names(Learned):
         return super().state() | {f"{a}.{b}": array for a in parts for b, array in parts[a].items()}
 
     def matches(self, text: str) -> NameMatches:
-        name = typed_name(text)
+        *folders, name = names_in(text)
         stems = dict.fromkeys([without_extension(without_extension(name)), without_extension(name), name])
-        path = text.strip().strip("\"'")
-        typed = re.split(r"[\s/\\]+", f"{next(iter(stems))} {path[: path.rfind(name)]}".strip())
+        typed = " ".join([*folders[-3:], next(iter(stems))]).split()
         qualities, shares, has_all = self._by_terms([each for each in typed if each.lower() not in _FILLER])
         if len(typed) > 1 and (joined := "".join(words_in(" ".join(typed)))):
             together, is_whole = self._by_term(joined, False)

@@ -1,5 +1,5 @@
 """How each kind of query is scored. Photos, sketches and words are other domains than renders, and
-each does best in another space; docs/queries.md has the measurements."""
+each does best in another space; docs/how-it-works.md has the reasons."""
 
 from dataclasses import dataclass
 
