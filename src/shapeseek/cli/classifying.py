@@ -1,14 +1,11 @@
 """The command that suggests classes."""
 
-import json
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
 from shapeseek.cli.options import IndexFolder, Json, existing_index, with_filters
-from shapeseek.cli.output import print_table, say
-from shapeseek.spreadsheet import write_csv
+from shapeseek.cli.output import print_csv, print_json_rows, print_table, say
 
 if TYPE_CHECKING:
     from shapeseek.search.suggestions import Suggestion, Suggestions
@@ -39,23 +36,15 @@ def classify(
     with existing_index(index_folder) as index:
         found = index.classify(",".join(classes) if classes else None, labels or None, **filters)
     if as_json:
-        _print_json(found)
+        print_json_rows(map(vars, found))
     elif as_csv:
         # A part's path is its title, so that the file, read back as labels, gives no file two of them.
         rows = ([s.id, s.title, s.label, s.confidence, s.runner_up, s.given, s.collection] for s in found)
-        write_csv(sys.stdout, ["id", "path", "label", "confidence", "runner_up", "given", "collection"], rows)
+        print_csv(["id", "path", "label", "confidence", "runner_up", "given", "collection"], rows)
     elif found:
         print_table(["label", "confidence", "runner-up", "id", "path"], [_row(each) for each in found])
     for note in _notes(found):
         say(note)
-
-
-def _print_json(found: "Suggestions") -> None:
-    """An item a line, as the text for a large index would not fit in memory comfortably."""
-    print("[", end="")
-    for place, each in enumerate(found):
-        print("," if place else "", json.dumps(vars(each)), sep="\n", end="")
-    print("\n]")
 
 
 def _row(each: "Suggestion") -> list[str]:

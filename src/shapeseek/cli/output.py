@@ -35,6 +35,14 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
+def print_json_rows(rows: Iterable[Any]) -> None:
+    """A list with an entry a line, as the whole text for a large index would take much memory."""
+    print("[", end="")
+    for place, row in enumerate(rows):
+        print("," if place else "", json.dumps(row), sep="\n", end="")
+    print("\n]")
+
+
 def print_csv(headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     """Each row is sent on before the next is asked for."""
     sys.stdout.flush()

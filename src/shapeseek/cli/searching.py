@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Exit, Option
 
 from shapeseek.cli.options import Csv, IndexFolder, Json, existing_index, with_filters
-from shapeseek.cli.output import print_csv, print_json, printable, say
+from shapeseek.cli.output import print_csv, print_json, print_json_rows, printable, say
 from shapeseek.cli.tables import (
     HIT_COLUMNS,
     ITEM_COLUMNS,
@@ -161,7 +161,7 @@ def list_items(
     with existing_index(index_folder) as index:
         items = index.items(**filters)
     if as_json:
-        print_json([vars(item) for item in items])
+        print_json_rows(map(vars, items))
     elif as_csv:
         print_csv(ITEM_COLUMNS, map(item_row, items))
     else:

@@ -69,6 +69,18 @@ class Describer:
 
     def encode_words(self, text: str) -> Array:
         """A vector for the pictures that words describe, less a little of what any object has."""
+        tower, anything = self._text_tower()
+        return np.asarray(
+            tower.encode([prompt.format(text) for prompt in _PROMPTS]).mean(axis=0) - 0.4 * anything
+        )
+
+    def knows_words(self, text: str) -> bool:
+        """Whether each is a common word, and so no slip or fragment."""
+        tower = self._text_tower()[0]
+        return all(tower.token_ids(word)[1:] == tower.token_ids("")[1:] for word in text.split())
+
+    def _text_tower(self) -> tuple[TextEncoder, Array]:
+        """With its vector for any object."""
         if not self.recipe.reads_words:
             raise UsageError(
                 f"This index ({self.recipe.name}) cannot tell what words describe. The default preset can:"
@@ -81,16 +93,7 @@ class Describer:
                     tower,
                     tower.encode([prompt.format("object") for prompt in _PROMPTS]).mean(axis=0),
                 )
-        tower, anything = self._words
-        return np.asarray(
-            tower.encode([prompt.format(text) for prompt in _PROMPTS]).mean(axis=0) - 0.4 * anything
-        )
-
-    def knows_words(self, text: str) -> bool:
-        """Whether each is a common word, and so no slip or fragment. Call `encode_words` first."""
-        assert self._words
-        tower, blank = self._words[0], self._words[0].token_ids("")
-        return all(tower.token_ids(word)[1:] == blank[1:] for word in text.split())
+        return self._words
 
     def warm_up(self) -> None:
         """Start the workers and load the networks."""

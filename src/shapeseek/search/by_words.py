@@ -1,15 +1,18 @@
 """A search by words alone: the items that are named so come first, and then those that look so."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from shapeseek.arrays import Array
+from shapeseek.describe.describer import Describer
 from shapeseek.paths import folded, shared_length
 from shapeseek.rank.base import dot_among, top
 from shapeseek.search.found import Found
-from shapeseek.search.names import NameMatches, names_in
+from shapeseek.search.names import NameMatches, is_a_file_name, names_in
 from shapeseek.search.query import Query
-from shapeseek.search.rankers import Rankers
-from shapeseek.search.searcher import Ranking
+from shapeseek.search.searcher import Ranking, Searcher
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
@@ -21,20 +24,33 @@ _FIRST_BY_LOOKS, _BEGINNINGS_SHOWN = 3, 2
 class ByWords:
     """For one search, in its transaction."""
 
-    def __init__(self, reader: Reader, rankers: Rankers, query: Query, where: Filter, k: int) -> None:
+    def __init__(self, reader: Reader, searcher: Searcher, query: Query, where: Filter, k: int) -> None:
         assert query.names
-        self._reader, self._rankers, self._query, self._where, self._k = reader, rankers, query, where, k
+        self._reader, self._searcher, self._query, self._where, self._k = reader, searcher, query, where, k
         self._matches = query.names
         if where != Filter():
             passing = reader.passing("number", self._matches.numbers, where)
             self._matches = self._matches.select(np.isin(self._matches.numbers, passing))
 
-    def by_names(self) -> tuple[list[Found], bool]:
-        """With whether the matches are weak."""
+    def find(self, describer: Callable[[], Describer], method: str) -> tuple[list[Found], bool]:
+        """With whether the matches are weak. The encoder is not asked where names say it all."""
+        text, matches, searcher = self._query.text, self._matches, self._searcher
+        is_a_file = is_a_file_name(text) and matches.has_all.any()
+        if is_a_file or not (describer().recipe.reads_words and self._reader.has_looks()):
+            return self._by_names()
+        are_common_words = describer().knows_words(text)
+        if not are_common_words and matches.has_all.sum() >= self._k:
+            return self._by_names()
+        self._query = replace(self._query, words=describer().encode_words(text))
+        fitted = searcher.rankers.get(method)
+        among = searcher.allowed(fitted, self._where)
+        return self._with_looks(searcher.rank(self._query, fitted, among, self._k, True), are_common_words)
+
+    def _by_names(self) -> tuple[list[Found], bool]:
         named = self._best(self._matches)
         return [Found(*each[:2], item=each[2]) for each in named], not self._matches.has_all.any()
 
-    def with_looks(self, ranking: Ranking, are_common_words: bool) -> tuple[list[Found], bool]:
+    def _with_looks(self, ranking: Ranking, are_common_words: bool) -> tuple[list[Found], bool]:
         """A common word that pictures answer well is not taken for a slip: ``chair`` is no ``chain``."""
         matches, is_meant = self._matches, are_common_words and not ranking.weak
         is_named = matches.shares == 1 if is_meant else matches.has_all
@@ -77,7 +93,7 @@ class ByWords:
         """How much each looks like the words, where its name has them all. Looks order such names."""
         likeness = np.zeros(len(matches.contents))
         if self._query.words is not None:
-            plain, means = self._rankers.mean_vectors()
+            plain, means = self._searcher.rankers.mean_vectors()
             positions = plain.positions(matches.contents)
             known = (positions >= 0) & (matches.shares == 1)
             likeness[known] = 1 + dot_among(means, self._query.words, positions[known])

@@ -62,7 +62,9 @@ class HitFinder:
         if partial:
             found, weak = self._holders(query, count + 1, where, presence), True
         elif query.is_only_text:
-            found, weak = self._by_words(query, count, where, method)
+            found, weak = ByWords(self._reader, self._searcher, query, where, count).find(
+                self._describer, method
+            )
         elif not query.is_empty:
             found, weak = self._alike(query, count, where, method, presence, unencoded)
         elif where.size or where.holes:
@@ -102,16 +104,6 @@ class HitFinder:
             unencoded,
             notes,
         )
-
-    def _by_words(self, query: Query, k: int, where: Filter, method: str) -> tuple[list[Found], bool]:
-        by_words = ByWords(self._reader, self._searcher.rankers, query, where, k)
-        if query.words is None:
-            return by_words.by_names()
-        fitted = self._searcher.rankers.get(method)
-        ranking = self._searcher.rank(
-            query, fitted, self._searcher.allowed(fitted, where), k, for_search=True
-        )
-        return by_words.with_looks(ranking, self._describer().knows_words(query.text))
 
     def _ranking(
         self, query: Query, k: int, where: Filter, method: str, unencoded: int

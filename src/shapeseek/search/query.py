@@ -20,7 +20,7 @@ from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats.kinds import COARSE
 from shapeseek.formats.sketch import framed_sketch, is_sketch
 from shapeseek.geometry.channel import Geometry
-from shapeseek.search.names import NameIndex, NameMatches, is_a_file_name
+from shapeseek.search.names import NameIndex, NameMatches
 from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Description, Item
@@ -55,7 +55,7 @@ class Query:
     pose: tuple[float, ...] = ()
     text: str = ""
     words: Array | None = None
-    """The text's vector, if the index can tell what looks like it."""
+    """The text's vector, once it is needed."""
     names: NameMatches | None = None
     liked: tuple["Query", ...] = ()
     disliked: tuple["Query", ...] = ()
@@ -131,12 +131,11 @@ class QueryReader:
         )
         if not all(len(each.views) for each in liked + disliked):
             raise UsageError("An item that has no looks yet cannot be marked as right or wrong.")
-        query = replace(query, text=text, names=self._names.matches(text) if text else None)
-        # A file's name describes no picture, unless nothing is called so.
-        is_a_name = query.names and is_a_file_name(text) and (query.names.qualities == 1).any()
-        if text and has_looks and self._setup.recipe().reads_words and not is_a_name:
-            query = replace(query, words=self._describer().encode_words(text))
-        return replace(query, liked=liked, disliked=disliked)
+        names = self._names.matches(text) if text else None
+        query = replace(query, text=text, names=names, liked=liked, disliked=disliked)
+        if text and not query.is_only_text and has_looks and self._setup.recipe().reads_words:
+            return replace(query, words=self._describer().encode_words(text))
+        return query
 
     def stored(self, content: int, item: Item | None = None, path: str | None = None) -> Query:
         reader = self._reader
