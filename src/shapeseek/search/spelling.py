@@ -11,10 +11,12 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.rank.base import Learned
 
-WORDS, BEGINNING, SLIP, INSIDE, SLIPPED_BEGINNING = map(np.float32, (0.9, 0.7, 0.65, 0.5, 0.4))
-"""How well a term matches."""
+WORDS, BEGINNING, LONG_INSIDE, SLIP, INSIDE, SLIPPED_BEGINNING = map(
+    np.float32, (0.9, 0.7, 0.68, 0.65, 0.5, 0.4)
+)
+"""How well a term matches. A short one is often inside a name by chance."""
 _NEW_LINE, _SPACE = 10, 32
-_SHORTEST_INSIDE, _SHORTEST_SLIP, _SHORTEST_SLIPPED_BEGINNING = 3, 4, 6
+_SHORTEST_INSIDE, _SHORTEST_SLIP, _LONG = 3, 4, 6
 
 
 def letters_of(text: str) -> Array:
@@ -56,7 +58,7 @@ class Lines(Learned):
         is_whole = self.is_edge_[ends]
         for plural in letters_of("s"), letters_of("es"):
             is_whole |= np.isin(ends, self._word_ends(self._followed_by(ends, plural)) - len(plural))
-        inside = INSIDE if len(term) >= _SHORTEST_INSIDE else 0
+        inside = LONG_INSIDE if len(term) >= _LONG else INSIDE
         qualities = np.where(begins_a_word, np.where(is_whole, WORDS, BEGINNING), inside)
         best = self._best(starts, qualities)
         for singular in _singulars(term):
@@ -85,7 +87,7 @@ class Lines(Learned):
             if not len(right):
                 break
         ends = np.concatenate(found)
-        beginning = SLIPPED_BEGINNING if len(term) >= _SHORTEST_SLIPPED_BEGINNING else 0
+        beginning = SLIPPED_BEGINNING if len(term) >= _LONG else 0
         return self._best(ends - 1, np.where(self.is_edge_[ends], SLIP, beginning))
 
     def _occurrences(self, term: Array) -> Array:
