@@ -146,7 +146,7 @@ def watch(data, work, _, count=50_000, idle_seconds=420):
         for model in sorted((data / "printers").rglob("*.stl"))[::40]:
             name, started = f"saved{len(waits)}.stl", time.perf_counter()
             shutil.copy(model, source / "new" / name)
-            while not any(item.name == name for item in index.items(folder=source / "new")):
+            while not any(item.name == name for item in index.page(0, 999, folder=source / "new")):
                 time.sleep(0.05)
             waits.append(time.perf_counter() - started)
             process.stdout.readline()

@@ -188,13 +188,8 @@ class Index:
 
         ``on_report`` hears of the first run, and of each later one that changed anything.
         """
-        named = []
-        if sources:
-            with self._database.sole_writer():
-                named = self._ingester.remember(sources, collection, photos, up, ignore)
-        else:
-            self._ingester.require_sources(collection)
-        watcher = Watcher(self._reader, self._setup, self._searcher.learn, named, collection)
+        choose = self._ingester.to_watch(sources, collection, photos, up, ignore)
+        watcher = Watcher(self._reader, self._setup, self._searcher.learn, choose)
         watcher.run(stop or threading.Event(), Monitor.of(progress, on_stage), on_report)
 
     def retry(self, progress: Progress | None = None, on_stage: OnStage | None = None) -> Report:

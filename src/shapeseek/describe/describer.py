@@ -95,6 +95,9 @@ class Describer:
                 )
         return self._words
 
+    def start_a_worker(self) -> None:
+        self.workers.call(channels.rehearse, self.recipe)
+
     def warm_up(self) -> None:
         """Start the workers and load the networks."""
         with ThreadPoolExecutor(self.threads) as pool:
@@ -150,7 +153,7 @@ class Describer:
     def _require_sound_workers(self) -> None:
         """Before a file is blamed for a crash, see that a harmless shape does not end in one too."""
         try:
-            self.workers.call(channels.rehearse, self.recipe)
+            self.start_a_worker()
         except ReaderDied as error:
             raise InternalError(f"Worker processes fail even on a simple shape: {error}.") from error
 

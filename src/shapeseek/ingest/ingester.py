@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from shapeseek.arguments import check_name, checked_up
@@ -29,7 +29,7 @@ from shapeseek.store.writer import Writer
 
 
 class Ingester:
-    """`Index` documents each method, and holds `Database.sole_writer` around it."""
+    """`Index` documents each method, and holds `Database.sole_writer` around all but `to_watch`."""
 
     def __init__(self, reader: Reader, setup: Setup) -> None:
         self._reader, self._database, self._setup = reader, reader.database, setup
@@ -75,12 +75,27 @@ class Ingester:
         return self._update(library, library.with_inner(sources), sources, report, scheduler, monitor, retry)
 
     def refresh(self, collection: str | None, scheduler: str | None, monitor: Monitor) -> Report:
-        self.require_sources(collection)
+        self._require_sources(collection)
         library = self.library(report := Report())
-        sources = [source for source in library.sources if collection in {None, source.collection}]
-        return self._update(library, sources, [], report, scheduler, monitor)
+        return self._update(library, library.in_collection(collection), [], report, scheduler, monitor)
 
-    def require_sources(self, collection: str | None) -> None:
+    def to_watch(
+        self,
+        paths: Sequence[PathLike],
+        collection: str | None,
+        photos: bool,
+        up: str | None,
+        ignore: Sequence[str] | None,
+    ) -> Callable[[Library], list[Source]]:
+        """Those that are named; or else all or a collection's, with any that are added later."""
+        if not paths:
+            self._require_sources(collection)
+            return lambda library: library.in_collection(collection)
+        with self._database.sole_writer():
+            named = self.remember(paths, collection, photos, up, ignore)
+        return lambda library: library.with_inner(named)
+
+    def _require_sources(self, collection: str | None) -> None:
         self._reader.require_collections(collection)
         if not self._reader.sources.all() and not self._database.value("SELECT 1 FROM files LIMIT 1"):
             raise UsageError("The index has no sources yet. Name the files or folders to index.")

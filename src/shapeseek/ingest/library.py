@@ -34,6 +34,9 @@ class Library:
     def sources(self) -> list[Source]:
         return [source for each in self._by_path.values() for source in each.values()]
 
+    def in_collection(self, name: str | None) -> list[Source]:
+        return [source for source in self.sources if name in {None, source.collection}]
+
     def around(self, path: str) -> list[Source]:
         """The sources at a path or above it, the nearest first."""
         return [source for place in upwards(path) for source in self._by_path.get(place, {}).values()]

@@ -46,8 +46,11 @@ class Run:
         monitor: Monitor,
         named: Iterable[Source] = (),
         **options: bool,
-    ) -> None:
-        """The first pass, over sources or paths in them. A ``named`` file that is missing is no deletion."""
+    ) -> dict[Source, Scan]:
+        """The first pass, over sources or paths in them. Returns the scans of whole sources.
+
+        A ``named`` source that is missing is not taken for deleted, even if it was a single file.
+        """
         files, speller, named = Files(self._reader.database), Speller(), set(named)
         surveys: dict[str, list[Survey]] = defaultdict(list)
         wholes: dict[Source, Scan] = {}
@@ -63,6 +66,7 @@ class Run:
             self._record(wholes, report)
             # Their files have turned up elsewhere, or were deleted.
             library.forget(each for each in missing if not files.has_any_under(each.path, each.collection))
+        return wholes
 
     def measure(
         self, surveys: dict[str, list[Survey]], report: Report, monitor: Monitor, **options: bool

@@ -19,7 +19,6 @@ class Events:
         self._own_folder = os.path.realpath(own_folder)
         self._due: dict[str, float] = {}
         self._lock = threading.Lock()
-        self._watched: dict[str, int] = {}
         self._listeners: list[_Listener] = []
 
     @property
@@ -28,17 +27,14 @@ class Events:
         return any(listener.has_failed for listener in self._listeners)
 
     def listen_to(self, paths: Collection[str]) -> None:
-        """In place of the earlier ones. A folder that was replaced by another is watched anew."""
-        watched = {path: inode for path in paths if (inode := _inode_of(path)) is not None}
-        if watched == self._watched:
-            return
-        folders = {path for path in watched if os.path.isdir(path)}
+        """In place of the earlier ones. Those that are missing are left out."""
+        folders = set(filter(os.path.isdir, paths))
         # A program saves a file by replacing it, which only its folder gets to hear.
-        homes = {os.path.dirname(path) for path in watched.keys() - folders}
+        homes = set(filter(os.path.isdir, {os.path.dirname(path) for path in paths if path not in folders}))
         groups = (folders, True), (homes, False)
         listeners = [_Listener(self, places, deep) for places, deep in groups if places]
         self.close()
-        self._watched, self._listeners = watched, listeners
+        self._listeners = listeners
 
     def note(self, path: str) -> None:
         with self._lock:
@@ -63,7 +59,7 @@ class Events:
     def close(self) -> None:
         for listener in self._listeners:
             listener.stop()
-        self._watched, self._listeners = {}, []
+        self._listeners = []
 
 
 class _Listener:
@@ -94,7 +90,7 @@ class _Listener:
                 debounce=300,
                 step=100,
                 stop_event=self._stopped,
-                rust_timeout=400,
+                rust_timeout=200,
                 yield_on_timeout=True,
                 force_polling=False,  # its own polling would stat every file three times a second
                 recursive=self._is_deep,
@@ -115,11 +111,3 @@ class _Listener:
             for place in upwards(path):
                 for name in self._names.get(place, ()):
                     self._events.note(os.path.normpath(os.path.join(name, os.path.relpath(path, place))))
-
-
-def _inode_of(path: str) -> int | None:
-    """Of the folder that is watched for it. None if that is missing."""
-    try:
-        return os.stat(os.path.dirname(path) if os.path.isfile(path) else path).st_ino
-    except OSError:
-        return None
