@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from limits import needs_permissions, obey_permissions
 
 from shapeseek import Index, StoreError
 
@@ -76,17 +77,42 @@ def test_a_released_index_is_still_whole_after_a_run_that_encodes_nothing(releas
 
 def test_a_refresh_completes_a_released_index_and_keeps_out_what_it_did_not_have(release, answers):
     folder = release / "library/furniture/chair"
-    shutil.copy(folder / "chair_1.stl", folder / "unwanted.stl")
-    written = (folder / "unwanted.stl").stat().st_ctime + 0.05
-    os.utime(release / "index/index.sqlite", (written, written))
-    time.sleep(0.1)
+    (folder / "old").mkdir()
+    for name in "unwanted.stl", "old/a.stl":
+        shutil.copy(folder / "chair_1.stl", folder / name)
+    with closing(sqlite3.connect(release / "index/index.sqlite")) as database, database:
+        database.execute("UPDATE files SET stamp = ? WHERE stamp LIKE '%:%'", [f"1:1:{time.time_ns()} auto"])
     with Index(release / "index") as index:
         assert index.search(text="chair_1.stl")[0].name == "chair_1.stl"
         assert (index.refresh().encoded, index.status().unmeasured) == (0, 0)
         assert_whole(index, answers)
-        shutil.copy(folder / "chair_1.stl", folder / "later.stl")
+        assert index.status().sources[0].removed == [str(folder / "old"), str(folder / "unwanted.stl")]
+        for name in "later.stl", "old/b.stl":
+            shutil.copy(folder / "chair_1.stl", folder / name)
         assert (index.refresh().added, index.search(text="latre")[0].name) == (1, "later.stl")
         assert {source.collection for source in index.status().sources} == {"furniture", "mixed", "photos"}
+
+
+def test_a_refresh_takes_in_what_came_later_or_what_a_release_could_not_read(release, answers):
+    folder = release / "library/furniture/chair"
+    shutil.copy(folder / "chair_1.stl", folder / "later.stl")
+    with closing(sqlite3.connect(release / "index/index.sqlite")) as database, database:
+        stamp = f"1:1:{time.time_ns()} auto"
+        database.execute("UPDATE files SET stamp = ? WHERE collection = 'mixed'", [stamp])
+    shutil.copy(folder / "chair_1.stl", release / "library/mixed/.5mm.stl")
+    with Index(release / "index") as index:
+        assert index.refresh().added == 2
+
+
+@needs_permissions
+def test_a_released_index_is_searched_where_it_cannot_be_written(release, answers, cli):
+    for path in [release / "index", *(release / "index").rglob("*")]:
+        path.chmod(0o555)
+    options = "--json", "--index", release / "index"
+    hits = cli("search", "--text", "chiar", "--folder", "furniture", *options, before=obey_permissions)
+    assert "chair" in hits[0]["path"]
+    assert len(cli("list", *options, before=obey_permissions)) == len(answers["items"])
+    assert cli("status", *options, before=obey_permissions)["sources"] == []
 
 
 def test_what_a_release_misread_is_described_anew_under_its_id(release, answers):

@@ -22,7 +22,7 @@ from shapeseek.describe.setup import Setup, Wish
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ShapeseekError, UsageError
 from shapeseek.geometry.comparison import Comparison
-from shapeseek.ingest.ingester import Ingester
+from shapeseek.ingest.ingester import Ingester, Named
 from shapeseek.ingest.report import Report
 from shapeseek.ingest.watcher import Watcher
 from shapeseek.labels.matching import AnyLabels
@@ -132,11 +132,8 @@ class Index:
         to do the work. ``progress`` counts each pass from 0, after ``on_stage`` was told its name.
         """
 
-        def work() -> Report:
-            remembered = self._ingester.remember(sources, collection, photos, up, ignore)
-            return self._ingester.add(remembered, retry, scheduler, Monitor.of(progress, on_stage))
-
-        return self._timed(work)
+        named, monitor = Named(sources, collection, photos, up, ignore), Monitor.of(progress, on_stage)
+        return self._timed(lambda: self._ingester.add(named, retry, scheduler, monitor))
 
     def refresh(
         self,
@@ -188,9 +185,13 @@ class Index:
 
         ``on_report`` hears of the first run, and of each later one that changed anything.
         """
-        choose = self._ingester.to_watch(sources, collection, photos, up, ignore)
+        choose = self._ingester.to_watch(Named(sources, collection, photos, up, ignore))
         watcher = Watcher(self._reader, self._setup, self._searcher.learn, choose)
         watcher.run(stop or threading.Event(), Monitor.of(progress, on_stage), on_report)
+
+    def check_sources(self, *sources: PathLike, collection: str | None = None) -> None:
+        """Raise now what `add` or `watch` would for a path that does not exist."""
+        self._ingester.require_known(sources, collection)
 
     def retry(self, progress: Progress | None = None, on_stage: OnStage | None = None) -> Report:
         """Read again just the files that failed, in every collection."""
@@ -350,7 +351,7 @@ class Index:
 
     @property
     def recipe(self) -> Recipe:
-        """How this index makes its vectors. It is fixed by the first item."""
+        """How this index makes its vectors. It is fixed by the first looks, until an `upgrade`."""
         return self._setup.recipe()
 
     @property
@@ -437,7 +438,8 @@ class Index:
         from shapeseek.evaluate.trial import Trial
 
         with _results_folder(out) as folder, self._database.transaction():
-            self._reader.require_looks(Filter(), "an evaluation")
+            for name in queries, gallery:
+                self._reader.require_looks(self._filter(name), "an evaluation")
             asking, found = (list(self._reader.items(self._filter(name))) for name in (queries, gallery))
             trial = Trial(self._searcher, self._queries, labels, asking, found)
             evaluation = trial.run([methods] if isinstance(methods, str) else methods, convention)

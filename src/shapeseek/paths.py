@@ -25,6 +25,15 @@ def upwards(path: str) -> Iterator[str]:
         yield (path := parent)
 
 
+def is_missing(path: str) -> bool:
+    """What cannot be looked at is not missing."""
+    try:
+        os.stat(path)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError | ValueError)
+    return False
+
+
 def passes_a_link(path: str, folder: str) -> bool:
     """Whether the way from a folder down to a path in it leads through a link to a folder."""
     below = (place for place in upwards(path) if len(place) > len(folder))

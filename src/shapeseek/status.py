@@ -28,6 +28,8 @@ class SourceStatus:
     """In UTC, as ISO 8601. None until a run has got through it."""
     unsupported: dict[str, int]
     passed_over: dict[str, int]
+    removed: list[str]
+    """The files and folders in it that stay out."""
     out_of_reach: int
     unreachable: dict[str, str]
     """The first 100 of those, with the cause."""
@@ -98,6 +100,7 @@ def _of_source(
         reader.sources.items_in(source),
         outcome.get("refreshed"),
         *_by_count(in_files + Counter(outcome.get("left_out", {}))),
+        reader.sources.removed_under(source),
         outcome.get("out_of_reach", 0),
         outcome.get("unreachable", {}),
     )

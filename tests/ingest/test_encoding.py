@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from meshes import as_stl, bracket, half, posed, ring, stl
 
-from shapeseek import EncoderError, Index, UsageError
+from shapeseek import EncoderError, Index, ReadError, UsageError
 from shapeseek.describe import describer, shelf
 
 
@@ -84,6 +84,8 @@ def test_an_item_without_looks_is_found_among_those_that_have_them(tiny, models,
     hits = tiny.search(models / "ring.stl")
     assert [(hit.name, hit.copy) for hit in hits[:2]] == [("ring.stl", True), ("late.stl", True)]
     assert [hit.name for hit in tiny.search(hits[1].id)][:1] == ["ring.stl"]
+    assert [hit.name for hit in tiny.search(ring(9, 3), folder=models / "late.stl")] == ["late.stl"]
+    assert tiny.search(np.ones(48), folder=models / "late.stl") == []
     others = tiny.search(models / "block.stl")
     assert len(others) == 5 and [hit.score for hit in others] == sorted(
         (h.score for h in others), reverse=True
@@ -153,5 +155,17 @@ def test_an_upgrade_can_be_called_off_and_can_lead_to_an_own_encoder(index, tiny
 def test_ready_made_vectors_stop_an_upgrade(tiny, models):
     tiny.add(models)
     tiny.add_vectors(["v"], np.ones((1, 48)))
-    with pytest.raises(UsageError, match="ready-made"):
+    with pytest.raises(UsageError, match="Ready-made"):
         tiny.upgrade("fast")
+    assert tiny.status().upgrading_to is None
+
+
+def test_a_file_whose_looks_cannot_be_made_is_a_failure(tiny, write, monkeypatch):
+    def refuse(*_):
+        raise ReadError("took too long")
+
+    monkeypatch.setattr(describer.Describer, "look_on_shelf", refuse)
+    report = tiny.add(write("a.stl", stl(1)))
+    assert ([failure.cause for failure in report.failed], len(tiny)) == (["took too long"], 0)
+    monkeypatch.undo()
+    assert tiny.retry().encoded == 1

@@ -137,3 +137,40 @@ def test_what_a_source_is_does_not_turn_on_a_later_file(tiny, write, files):
     assert names(tiny) == ["a.stl", "cup", "mug", "stray.stl"]
     shutil.rmtree(files / "photos/cup")
     assert tiny.refresh().removed == 1
+
+
+def test_removals_and_options_follow_a_move(tiny, write, files, tmp_path):
+    for number, name in enumerate(["p/a.stl", "p/b.stl", "p/c.stl", "p/d_old.stl", "p/e.stl", "junk/f.stl"]):
+        write(name, stl(number))
+    tiny.add(files, collection="mine", ignore=["*_old*"])
+    tiny.remove(files / "p/a.stl", files / "junk", tiny.search(text="b.stl")[0].id)
+    (files / "p").rename(files / "q")
+    tiny.refresh()
+    assert names(tiny) == ["c.stl", "e.stl"]
+    shutil.copytree(files, tmp_path / "elsewhere")
+    shutil.rmtree(files)
+    assert tiny.add(tmp_path / "elsewhere").moved == 2
+    assert (names(tiny, "mine"), sources(tiny)) == (["c.stl", "e.stl"], [("elsewhere", "mine")])
+
+
+def test_what_is_removed_while_its_drive_is_away_stays_out(tiny, write, files, tmp_path):
+    tiny.add(write("a.stl", stl(1)).parent, write("junk/b.stl", stl(2)).parent.parent)
+    files.rename(tmp_path / "away")
+    tiny.remove(files / "junk")
+    (tmp_path / "away").rename(files)
+    tiny.refresh()
+    assert names(tiny) == ["a.stl"]
+
+
+def test_a_new_pattern_holds_for_files_that_were_named_before(tiny, write, files):
+    tiny.add(write("a.stl", stl(1)), write("a_supported.stl", stl(2)))
+    tiny.add(files, ignore=["*_supported*"])
+    assert (names(tiny), sources(tiny)) == (["a.stl"], [("files", "default")])
+
+
+def test_the_patterns_of_a_folders_photos_leave_its_models_alone(tiny, write, files):
+    write("old/a.stl", stl(1))
+    Image.new("RGB", (8, 8)).save(write("mug/1.png", b""))
+    tiny.add(files, ignore=["mug"])
+    assert tiny.add(files, photos=True, ignore=["old"]).removed == 0
+    assert (tiny.refresh().unchanged, names(tiny)) == (2, ["a.stl", "mug"])

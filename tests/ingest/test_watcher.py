@@ -11,6 +11,7 @@ from subprocess import PIPE
 import httpx
 import pytest
 import watchfiles
+from filelock import FileLock
 from meshes import as_stl, ring, stl
 from packing import zipped
 from PIL import Image
@@ -165,3 +166,54 @@ def test_serve_with_a_source_is_a_whole_first_run(write, files, tmp_path):
             server.terminate()
         assert "Traceback" not in server.stderr.read()
     assert len(Index(tmp_path / "new").status().sources) == 1
+
+
+def test_a_removed_path_stays_out(tiny, write, files):
+    write("a.stl", stl(1))
+    write("junk/b.stl", stl(2))
+    with watching(tiny, files):
+        Index(tiny.folder).remove(files / "a.stl", files / "junk")
+        for number, name in enumerate(["a.stl", "junk/c.stl", "d.stl"], start=3):
+            write(name, stl(number))
+        until(lambda: len(tiny) and not tiny.status().unencoded)
+        assert names(tiny) == ["d.stl"]
+
+
+def test_a_folder_is_still_watched_when_a_source_takes_it_in(tiny, write, files):
+    write("sub/a.stl", stl(1))
+    with watching(tiny, files / "sub"):
+        Index(tiny.folder).add(files)
+        write("sub/b.stl", stl(2))
+        until(lambda: len(tiny) == 2)
+
+
+def test_it_listens_again_after_a_folder_was_made_anew_or_a_name_was_no_text(tiny, write, files):
+    with watching(tiny, files):
+        files.rmdir()
+        write("a.stl", stl(1))
+        until(lambda: len(tiny) == 1)
+        write("b.stl", stl(2))
+        until(lambda: len(tiny) == 2)
+        write("\udcff.txt", b"")
+        write("c.stl", stl(3))
+        until(lambda: len(tiny) == 3)
+        write("d.stl", stl(4))
+        until(lambda: len(tiny) == 4)
+
+
+def test_a_file_that_is_a_source_may_be_away_for_a_time(tiny, write):
+    write("other.txt", b"")
+    with watching(tiny, path := write("a.stl", stl(1))):
+        path.unlink()
+        until(lambda: not len(tiny))
+        write("a.stl", stl(2))
+        until(lambda: len(tiny))
+
+
+def test_it_waits_for_a_writer_at_its_start(tiny, write, files, caplog):
+    write("a.stl", stl(1))
+    lock = FileLock(tiny.folder / "writer.lock", thread_local=False)
+    lock.acquire()
+    threading.Thread(target=lambda: until(lambda: "Another process" in caplog.text) or lock.release()).start()
+    with watching(tiny, files):
+        assert len(tiny) == 1

@@ -9,7 +9,7 @@ from meshes import stl
 from packing import zipped
 
 from shapeseek import Index
-from shapeseek.search import names
+from shapeseek.search import by_words, names
 from shapeseek.search.spelling import BEGINNING, INSIDE, SLIP, WORDS, Lines, letters_of
 
 FILES = [
@@ -98,11 +98,21 @@ def test_a_folder_by_its_plain_name(named, folder, count):
     assert (len(hits), any("No indexed folder" in note for note in hits.notes)) == (count, not count)
 
 
-def test_a_folder_below_the_working_directory_is_that_one(named, monkeypatch):
-    monkeypatch.chdir(named.folder.parent / "files")
-    assert len(named.items(folder="Articulated_Dragon.zip/files")) == 1
-    assert "mk2" in named.search(text="carriage back", folder="mk2")[0].path
-    assert len(named.items(folder=".")) == len(named)
+def test_a_folder_below_the_working_directory_is_that_one(tiny, write, files, monkeypatch):
+    write("parts/a.stl", stl(1))
+    write("other/parts/b.stl", stl(2))
+    write("pack.zip", zipped({"parts/c.stl": stl(3), "d.stl": stl(4)}))
+    tiny.add(files)
+    assert len(tiny.items(folder="parts")) == 3
+    monkeypatch.chdir(files)
+    found = [[item.name for item in tiny.items(folder=folder)] for folder in ("parts", "pack.zip/parts")]
+    assert found == [["a.stl"], ["c.stl"]]
+
+
+def test_a_pasted_path_is_first_among_more_namesakes_than_are_ordered(named, monkeypatch):
+    monkeypatch.setattr(by_words, "_MOST_ORDERED", 1)
+    for folder in "mk2", "mk3":
+        assert folder in named.search(text=f"{folder}/x-carriage.stl", k=1)[0].path
 
 
 def test_saved_names_follow_the_index(tiny, write, files, monkeypatch):

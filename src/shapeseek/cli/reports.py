@@ -93,6 +93,9 @@ def _source_lines(source: "SourceStatus") -> Iterator[str]:
     when = f"scanned {source.refreshed[:16].replace('T', ' ')} UTC" if source.refreshed else "not scanned yet"
     yield f"{source.items:,} items, {when}, with {' '.join(options)}"
     yield from _left_out(source.unsupported, source.passed_over)
+    yield from (f"Removed: {path}" for path in source.removed[:_SHOWN])
+    if len(source.removed) > _SHOWN:
+        yield f"... and {len(source.removed) - _SHOWN:,} more; --json lists them all."
     for path, cause in islice(source.unreachable.items(), _SHOWN):
         yield f"Out of reach: {path}: {cause}"
     if source.out_of_reach > _SHOWN:

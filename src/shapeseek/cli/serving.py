@@ -1,6 +1,5 @@
 """Commands that run the web app."""
 
-import os
 import tempfile
 import threading
 from pathlib import Path
@@ -15,8 +14,6 @@ from shapeseek.cli.output import printable, say
 from shapeseek.cli.progress import stages
 from shapeseek.cli.reports import summary
 from shapeseek.cli.tables import print_hits
-from shapeseek.errors import UsageError
-from shapeseek.paths import absolute
 from shapeseek.store.drives import is_on_network
 
 if TYPE_CHECKING:
@@ -49,10 +46,7 @@ def serve(
     if not sources and (collection or ignore):
         raise BadParameter("--collection and --ignore are options of a source, so name one")
     with Index(folder, preset=preset, create=bool(sources)) as index:
-        remembered = {source.path for source in index.status().sources} if sources else set()
-        for path in map(absolute, sources or ()):
-            if not os.path.exists(path) and path not in remembered:
-                raise UsageError(f"{path} does not exist.")
+        index.check_sources(*sources or (), collection=collection)
         options = {"collection": collection, "ignore": ignore or None}
         _serve(index, host, port, token, browser, sources or [], options)
 

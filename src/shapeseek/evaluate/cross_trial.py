@@ -32,7 +32,8 @@ class CrossTrial:
         labels: AnyLabels,
     ) -> None:
         self._rankers, self._names = rankers, names
-        reader.require_looks(Filter(), "an evaluation")
+        for name in names:
+            reader.require_looks(Filter(name), "an evaluation")
         entries = [entry for name in names for entry in reader.items(Filter(name))]
         self._labels = read_labels(labels, (item for _, item in entries))
         self._contents, self._classes = [], []

@@ -1,6 +1,5 @@
 """What differs between the scans of some sources and what the index knows of them."""
 
-import contextlib
 import os
 import zlib
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_
 from shapeseek.ingest.report import Report
 from shapeseek.paths import upwards
 from shapeseek.sources import Found, Scan
-from shapeseek.sources.disk import Disk, is_mounted
+from shapeseek.sources.disk import NOT_MOUNTED, Disk, has_entries, is_mounted
 from shapeseek.stamps import joint_stamp, stamp_at
 from shapeseek.store.files import FileState, KnownFile
 
@@ -92,9 +91,9 @@ def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
 
 def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -> list[KnownFile]:
     """Those of the missing files whose absence cannot be a drive's."""
-    if missing and _seems_empty(scan) and not any(os.path.exists(file.path) for file in missing):
-        cause = "it holds no models now; its drive may not be mounted"
-        report.unreachable.setdefault(scan.rules.source, cause)
+    seems_empty = not scan.found if scan.is_whole else not has_entries(scan.rules.source)
+    if missing and seems_empty and not any(os.path.exists(file.path) for file in missing):
+        report.unreachable.setdefault(scan.rules.source, NOT_MOUNTED)
         return []
     deleted = []
     for file in missing:
@@ -105,11 +104,3 @@ def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -
         elif not is_mounted(file.mount):
             report.unreachable[file.mount] = "the drive is not mounted"
     return deleted
-
-
-def _seems_empty(scan: Scan) -> bool:
-    if scan.is_whole:
-        return not scan.found
-    with contextlib.suppress(OSError), os.scandir(scan.rules.source) as listing:
-        return not any(listing)
-    return True

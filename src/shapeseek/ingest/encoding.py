@@ -14,7 +14,8 @@ from shapeseek.ingest.report import Report
 from shapeseek.paths import upwards
 from shapeseek.progress import Monitor
 from shapeseek.store.reader import Reader
-from shapeseek.store.records import Item, Looks
+from shapeseek.store.records import Failure, Item, Looks
+from shapeseek.store.writer import Writer
 
 _MOST_COPIES_TRIED = 8
 
@@ -94,6 +95,8 @@ class Encoding:
         self._shelf.clear(job.digest)
         if isinstance(job.error, JobFault):
             self._report.note_fault(job.path, job.error)
+        elif job.error and not (isinstance(job.error, Unreachable) or self._upgrading):
+            self._fail(job.digest, str(job.error))
         elif job.error:
             self._report.unreachable.setdefault(job.path, f"its looks could not be made: {job.error}")
         else:
@@ -101,6 +104,17 @@ class Encoding:
             for part, content in job.lacking.items():
                 looks = job.looks.get(part) or job.looks[0]._replace(facts={})
                 self._reader.looks.put(content, looks, self._upgrading)
+
+    def _fail(self, digest: str, cause: str) -> None:
+        """Its bytes are at fault, as when drawing it takes too long. Trying again each run would not help."""
+        writer = Writer(self._reader.database)
+        for _, item in list(self._reader.items(contents=self._reader.contents_with(digest).values())):
+            if item.path and (file := writer.files.key(item.path, item.collection)):
+                writer.put_failure(file, item.member, cause)
+                self._report.failed = list(
+                    dict.fromkeys([*self._report.failed, Failure(item.path, item.member, cause)])
+                )
+        writer.prune()
 
 
 def _has_loaded(describer: Describer, should_stop: Callable[[], bool]) -> bool:

@@ -52,7 +52,9 @@ class Ids:
         ids |= {part: old for part in lacking if (old := self._revived(place, digest, part, wanted))}
         taken = set(ids.values())
         ids |= {part: self._new_id(place, part, taken) for part in lacking if part not in ids}
-        if not self._writer.put_items(self._collection, place, kind, digest, ids, self._restores):
+        if self._restores:
+            self._report.restored += self._register.mark_removed(list(ids.values()), False)
+        if not self._writer.put_items(self._collection, place, kind, digest, ids):
             return
         self._merged.update(ids.values() if wanted else ())
         change = "moved" if change == "added" and ids.get(0) in self._on_their_way else change

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.shelf import Shelf
@@ -25,6 +26,15 @@ from shapeseek.store.writer import Writer
 _log = logging.getLogger(__name__)
 
 
+class Manner(NamedTuple):
+    retry: bool = False
+    """Files that failed before are read again."""
+    restores: bool = False
+    """What the user removed comes back, wherever it is met."""
+    is_patient: bool = False
+    """A file that may still be downloading is left for later."""
+
+
 class Indexer:
     """Each thread takes a model through a worker process. Only the calling thread writes."""
 
@@ -36,21 +46,18 @@ class Indexer:
         collection: str,
         surveys: list[Survey],
         report: Report,
-        *,
-        retry: bool = False,
-        restores: bool = False,
-        is_patient: bool = False,
+        manner: Manner,
     ) -> None:
-        self._describer, self._shelf, self._is_patient = describer, shelf, is_patient
+        self._describer, self._shelf, self._is_patient = describer, shelf, manner.is_patient
         self._reader, self._database, self._writer = reader, reader.database, Writer(reader.database)
         self._collection, self._up, self._report = collection, reader.up_axis(collection), report
         self._scans = [scan for scan, _ in surveys]
         disk = Disk(self._scans)
         again = set(map(os.fsdecode, reader.geometry.unmeasured_files(collection)))
-        again.update(file.path for _, files in surveys for file in files if retry and file.has_failed)
+        again.update(file.path for _, files in surveys for file in files if manner.retry and file.has_failed)
         self._changes = changes = find_changes(surveys, disk, self._up, again, report)
         departures = Departures(self._writer.ids, collection, disk, changes, self._members_of)
-        self._ids = Ids(reader, collection, departures, report, restores)
+        self._ids = Ids(reader, collection, departures, report, manner.restores)
         self._members: dict[str, set[str] | None] = {}
         self._scratch = self._database.folder / "scratch" / "archives"
         self._has_new_contents = False

@@ -2,14 +2,13 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable
 
 from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.ingest.changes import Survey
-from shapeseek.paths import Speller, is_under, passes_a_link, spellings, upwards
+from shapeseek.paths import Speller, is_missing, passes_a_link, spellings, upwards
 from shapeseek.sources import Scan, scan
-from shapeseek.sources.disk import Disk
+from shapeseek.sources.disk import Disk, has_entries
 from shapeseek.sources.passing_over import Rules
 from shapeseek.store.files import Files, KnownFile
 from shapeseek.store.reader import Reader
@@ -26,9 +25,10 @@ class Library:
         self._store, self._files = reader.sources, Files(reader.database)
         self._own_folder = str(reader.database.folder)
         self._by_path: dict[str, dict[_Kind, Source]] = defaultdict(dict)
+        self._below: dict[str, set[Source]] = defaultdict(set)
         self._shared: dict[_Kind, tuple[frozenset[str], ...]] = {}
         for source in self._store.all():
-            self._by_path[source.path][source.collection, source.photos] = source
+            self._enter(source)
 
     @property
     def sources(self) -> list[Source]:
@@ -41,6 +41,19 @@ class Library:
         """The sources at a path or above it, the nearest first."""
         return [source for place in upwards(path) for source in self._by_path.get(place, {}).values()]
 
+    def within(self, path: str) -> list[Source]:
+        """The sources at a path or below it."""
+        return sorted(self._below.get(path, ()))
+
+    def alike_around(self, source: Source) -> list[Source]:
+        """Of its own collection and kind, itself included if it is remembered."""
+        return [each for each in self.around(source.path) if _agree(each, source)]
+
+    def reader_for(self, source: Source) -> Source | None:
+        """The source itself, or the one that has taken it in. None if it was removed."""
+        nearest = next(iter(self.alike_around(source)), None)
+        return None if nearest is None or self.rules(nearest).keeps_out(source.path) else nearest
+
     def readers_of(self, path: str) -> list[Source]:
         """The nearest source of each collection and kind."""
         return list({(each.collection, each.photos): each for each in reversed(self.around(path))}.values())
@@ -49,46 +62,35 @@ class Library:
         """Those, and the sources within them that read a part of their files."""
         chosen = {source.key for source in sources}
         return [
-            source
-            for source in self.sources
-            if any(each.key in chosen for each in self.around(source.path) if _agree(each, source))
+            source for source in self.sources if any(each.key in chosen for each in self.alike_around(source))
         ]
-
-    def remember(
-        self, path: str, collection: str | None, photos: bool, ignore: Sequence[str] | None
-    ) -> list[Source]:
-        """Options that are None are those of the source at that path or around it."""
-        nearest = [source for source in self.around(path) if source.photos == photos] or self.around(path)
-        names = [source.collection for source in nearest if source.path == nearest[0].path]
-        remembered = []
-        for name in dict.fromkeys([collection] if collection else names or ["default"]):
-            source = Source(path, name, photos)
-            source = source._replace(path=self._known_spelling(source))
-            outer = [each for each in self.around(source.path) if _agree(each, source)]
-            patterns = (outer[0].ignore if outer else ()) if ignore is None else tuple(filter(None, ignore))
-            source = source._replace(ignore=patterns)
-            if ignore is not None:
-                self._hand_down(source, outer[0].ignore if outer else ())
-            self.put(source)
-            remembered.append(source)
-        return remembered
 
     def put(self, source: Source) -> None:
         self._store.put(source)
-        self._by_path[source.path][source.collection, source.photos] = source
-        self._by_real_path.setdefault((os.path.realpath(source.path), source.collection), source.path)
-        self._shared.clear()
+        self._strike(source)
+        self._enter(source)
 
     def forget(self, sources: Iterable[Source]) -> None:
         for source in list(sources):
             self._store.forget(source)
-            del self._by_path[source.path][source.collection, source.photos]
-        self._shared.clear()
+            self._strike(source)
 
     def forget_needless(self, but: Iterable[Source] = ()) -> None:
         """Those that a source around them would read in just the same way."""
         kept = {source.key for source in but}
         self.forget(source for source in self.sources if source.key not in kept and self._is_needless(source))
+
+    def missing_with_files(self) -> set[Source]:
+        return {source for source in self.sources if is_missing(source.path) and self._has_files(source)}
+
+    def forget_vanished(self, had_files: set[Source]) -> list[Source]:
+        """Missing sources that have no files left: those have turned up elsewhere, or were deleted."""
+        empty = [source for source in self.sources if is_missing(source.path) and not self._has_files(source)]
+        gone = [
+            source for source in empty if source in had_files or has_entries(os.path.dirname(source.path))
+        ]
+        self.forget(gone)
+        return gone
 
     def rules(self, source: Source) -> Rules:
         kind = source.collection, source.photos
@@ -98,7 +100,7 @@ class Library:
             )
             real = frozenset(map(os.path.realpath, paths))
             self._shared[kind] = self._store.removed_paths(source.collection), paths, real
-        outermost = [each for each in self.around(source.path) if _agree(each, source)][-1]
+        outermost = self.alike_around(source)[-1]
         root = Rules.plain(outermost.path).root
         return Rules(source.path, root, source.photos, source.ignore, *self._shared[kind])
 
@@ -106,7 +108,8 @@ class Library:
         """Of a source, or of one file or folder in it."""
         rules, names = self.rules(source), spellings(path, speller)
         known = [file for name in names for file in self._files.under(name, source.collection)]
-        if any(other != source.path and is_under(other, path) for other in self._nested):
+        known = [file for file in known if self._is_for(source, file)]
+        if any(other.path != path for other in self.within(path)):
             known = [file for file in known if not rules.leaves_to_another(file.path)]
         if path != source.path:
             return Survey(scan(path, rules, takes_new_sets=False), known)
@@ -124,35 +127,32 @@ class Library:
             Scan(source.path, Rules(folder, folder)), self._files.under(source.path, source.collection)
         )
 
-    @cached_property
-    def _nested(self) -> list[str]:
-        return [source.path for source in self.sources if self.around(os.path.dirname(source.path))]
+    def _has_files(self, source: Source) -> bool:
+        return self._files.has_any_under(source.path, source.collection)
 
-    @cached_property
-    def _by_real_path(self) -> dict[tuple[str, str], str]:
-        return {(os.path.realpath(source.path), source.collection): source.path for source in self.sources}
+    def _enter(self, source: Source) -> None:
+        self._by_path[source.path][source.collection, source.photos] = source
+        for place in upwards(source.path):
+            self._below[place].add(source)
 
-    def _known_spelling(self, source: Source) -> str:
-        """A folder that the collection has under another name, through a link, is still that one."""
-        if source.path in self._by_path or not os.path.isdir(source.path):
-            return source.path
-        real = os.path.realpath(source.path)
-        for place in upwards(real):
-            if known := self._by_real_path.get((place, source.collection)):
-                return os.path.normpath(os.path.join(known, os.path.relpath(real, place)))
-        return source.path
+    def _strike(self, source: Source) -> None:
+        self._shared.clear()
+        if held := self._by_path[source.path].pop((source.collection, source.photos), None):
+            for place in upwards(source.path):
+                self._below[place].remove(held)
 
-    def _hand_down(self, source: Source, former: tuple[str, ...]) -> None:
-        """New patterns also hold for the sources within that have none of their own."""
-        if source.ignore != former and os.path.isdir(source.path):
-            for inner in self.sources:
-                if _agree(inner, source) and inner.ignore == former and is_under(inner.path, source.path):
-                    self.put(inner._replace(ignore=source.ignore))
+    def _is_for(self, source: Source, file: KnownFile) -> bool:
+        """Two sources may share a folder, if one reads only its photos."""
+        if source.photos:
+            return file.is_photo_set or suffix_of(file.path) not in SHAPE_SUFFIXES | ARCHIVE_SUFFIXES
+        if not file.is_photo_set:
+            return True
+        return not any(
+            each.photos and each.collection == source.collection for each in self.around(file.path)
+        )
 
     def _is_needless(self, source: Source) -> bool:
-        outer = [
-            each for each in self.around(source.path) if _agree(each, source) and each.path != source.path
-        ]
+        outer = [each for each in self.alike_around(source) if each.path != source.path]
         if not outer or self.rules(outer[0]).keeps_out(source.path):
             return False
         if passes_a_link(source.path, outer[0].path):

@@ -14,7 +14,7 @@ from shapeseek.store.files import KnownFile
 from shapeseek.store.id_register import Place
 from shapeseek.store.incoming import Incoming, IncomingFile
 from shapeseek.store.reader import Reader
-from shapeseek.store.schema import WITHOUT_SOURCES_UNTIL
+from shapeseek.store.schema import LACKS_SOURCES
 from shapeseek.store.writer import Writer
 
 
@@ -31,16 +31,8 @@ def merge(into: Reader, other: Reader) -> None:
         _FileMerge(into, other, name).run()
     writer.ids.remember(incoming.former_ids())
     into.sources.take_from(other.sources)
-    until = (
-        other.database.written_at
-        if other.database.version < 3
-        else other.database.setting(WITHOUT_SOURCES_UNTIL)
-    )
-    if until:
-        into.database.set_setting(
-            WITHOUT_SOURCES_UNTIL,
-            str(max(int(until), int(into.database.setting(WITHOUT_SOURCES_UNTIL) or 0))),
-        )
+    if other.database.version < 3 or other.database.setting(LACKS_SOURCES):
+        into.database.set_setting(LACKS_SOURCES, "yes")
     writer.prune()
 
 

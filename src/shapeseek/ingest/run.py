@@ -1,7 +1,6 @@
 """One indexing run. It fills in whatever is missing, the cheapest first: items and geometry, then looks."""
 
 import logging
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,14 +11,13 @@ from shapeseek.describe.setup import Setup
 from shapeseek.describe.shelf import Shelf
 from shapeseek.ingest.changes import Survey
 from shapeseek.ingest.encoding import Encoding
-from shapeseek.ingest.indexer import Indexer
+from shapeseek.ingest.indexer import Indexer, Manner
 from shapeseek.ingest.library import Library
 from shapeseek.ingest.report import Report
 from shapeseek.paths import Speller, upwards
 from shapeseek.progress import Monitor
 from shapeseek.sources import Scan
 from shapeseek.store.adaptations import Adaptations
-from shapeseek.store.files import Files
 from shapeseek.store.reader import Reader
 from shapeseek.store.sources import Source
 
@@ -44,14 +42,14 @@ class Run:
         places: Iterable[tuple[Source, str]],
         report: Report,
         monitor: Monitor,
+        manner: Manner,
         named: Iterable[Source] = (),
-        **options: bool,
     ) -> dict[Source, Scan]:
         """The first pass, over sources or paths in them. Returns the scans of whole sources.
 
         A ``named`` source that is missing is not taken for deleted, even if it was a single file.
         """
-        files, speller, named = Files(self._reader.database), Speller(), set(named)
+        speller, named = Speller(), set(named)
         surveys: dict[str, list[Survey]] = defaultdict(list)
         wholes: dict[Source, Scan] = {}
         for source, path in places:
@@ -59,27 +57,24 @@ class Run:
             surveys[source.collection].append(survey := deleted or library.survey(source, path, speller))
             if path == source.path:
                 wholes[source] = survey.scan
-        missing = [source for source in library.sources if not os.path.lexists(source.path)]
-        missing = [source for source in missing if files.has_any_under(source.path, source.collection)]
-        self.measure(surveys, report, monitor, **options)
+        self.measure(surveys, report, monitor, manner)
         with self._reader.database.transaction(write=True):
             self._record(wholes, report)
-            # Their files have turned up elsewhere, or were deleted.
-            library.forget(each for each in missing if not files.has_any_under(each.path, each.collection))
         return wholes
 
     def measure(
-        self, surveys: dict[str, list[Survey]], report: Report, monitor: Monitor, **options: bool
+        self, surveys: dict[str, list[Survey]], report: Report, monitor: Monitor, manner: Manner
     ) -> None:
-        """By collection. The options are those of `Indexer`."""
+        """By collection."""
         self._setup.record(self._setup.recipe())
         with self._setup.describing(self._scheduler) as describer:
             for collection, each in surveys.items():
-                indexer = Indexer(self._reader, describer, self._shelf, collection, each, report, **options)
+                indexer = Indexer(self._reader, describer, self._shelf, collection, each, report, manner)
                 indexer.run(monitor)
 
     def encode(self, places: set[tuple[str, str]], report: Report, monitor: Monitor) -> bool:
         """The second pass, at or below some (collection, path). Returns whether it reached the end."""
+        self._setup.record(self._setup.recipe())  # until there are looks, another process may change it
         next_recipe = self._setup.upgrading_to()
         for recipe in [None, next_recipe] if next_recipe else [None]:
             encoding = Encoding(self._reader, self._shelf, report, upgrading=recipe is not None)

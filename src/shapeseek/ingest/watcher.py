@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from pathlib import Path
 from shapeseek.describe.setup import Setup
 from shapeseek.errors import Busy, EncoderError, StoreError
 from shapeseek.formats.files import CHANGED
+from shapeseek.ingest.indexer import Manner
 from shapeseek.ingest.inheriting import inherit_sources
 from shapeseek.ingest.library import Library
 from shapeseek.ingest.places import Place, outermost, places_after
@@ -85,7 +87,8 @@ class Watcher:
         return bool(self._places or self._timetable.due(grace)) or self._needs_arranging()
 
     def _needs_arranging(self) -> bool:
-        return self._reader.sources.token != self._arranged_for or self._timetable.has_one_returned()
+        has_other_sources = self._reader.sources.token != self._arranged_for
+        return has_other_sources or self._events.has_broken_off or self._timetable.has_one_returned()
 
     def _work(self, monitor: Monitor) -> Report:
         started, spent, report = time.monotonic(), time.thread_time(), Report()
@@ -93,11 +96,18 @@ class Watcher:
         if self._needs_arranging():
             report.unreachable |= inherit_sources(self._reader, self._library)
             self._arrange()
-        elif not self._timetable.due().isdisjoint(self._heard):
-            self._listen()  # anew, as a drive that was unplugged for a moment is no longer watched
-        wholes = [(source, source.path) for source in sorted(self._timetable.due())]
-        places = outermost([*wholes, *(place for place in self._places if place[0] in self._sources)])
-        scans = self._run.survey(self._library, places, report, monitor, is_patient=True) if places else {}
+        elif any(
+            os.path.isdir(path) and path == source.path
+            for source, path in self._due_places()
+            if source in self._heard
+        ):
+            self._listen()  # anew, as a folder that was replaced or unplugged is no longer watched
+        places = self._due_places()
+        scans = (
+            self._run.survey(self._library, places, report, monitor, Manner(is_patient=True))
+            if places
+            else {}
+        )
         self._places = []
         self._look_again_later(report)
         idle = time.thread_time() - spent, time.monotonic() - started
@@ -105,6 +115,10 @@ class Watcher:
         if report.has_changes or time.monotonic() >= self._looks_due:
             self._encode(report, monitor)
         return replace(report, seconds=time.monotonic() - started)
+
+    def _due_places(self) -> list[Place]:
+        wholes = [(source, source.path) for source in sorted(self._timetable.due())]
+        return outermost([*wholes, *(place for place in self._places if place[0] in self._sources)])
 
     def _arrange(self) -> None:
         self._sources, self._arranged_for = set(self._choose(self._library)), self._reader.sources.token

@@ -186,6 +186,8 @@ def places_among(positions: Array, among: Among) -> Array:
     positions = positions[positions >= 0]
     if isinstance(among, slice):
         return positions
+    if not len(among):
+        return positions[:0]
     places = np.minimum(np.searchsorted(among, positions), len(among) - 1)
     return np.asarray(places[among[places] == positions])
 

@@ -71,7 +71,8 @@ class ByWords:
     def _best(self, matches: NameMatches) -> list[tuple[int, float, Item]]:
         """(content, quality, item). Of equal matches, each name comes once before any comes again."""
         briefness = 1 / (2 + matches.lengths)
-        matches = matches.select(top(matches.qualities + 1e-3 * briefness, max(_MOST_ORDERED, self._k)))
+        merits = matches.qualities + 0.1 * matches.by_terms + 1e-3 * briefness
+        matches = matches.select(top(merits, max(_MOST_ORDERED, self._k)))
         likeness = self._likeness(matches)
         matches = matches.select(np.lexsort((matches.names, matches.lengths, -likeness, -matches.qualities)))
         repeats = _earlier_equals(matches.names) * (matches.qualities < 1)

@@ -118,8 +118,8 @@ class HitFinder:
             passed = set(reader.passing("content", contents, where).tolist()) if contents else set()
             return [each for each in dict.fromkeys(contents) if each in passed]
 
-        is_early = bool(unencoded) and not query.is_refined and unencoded > reader.count() / 2
-        if has_shape and (is_early or not len(query.views)):
+        lacking, count = reader.readiness(where) if unencoded and not query.is_refined else (0, 0)
+        if has_shape and (lacking > count / 2 or not len(query.views)):
             return rank_by_geometry(reader, query, where, k), True, passing
         if not reader.has_looks():
             return Ranking(np.empty(0, np.int64), np.empty(0), 1), True, passing

@@ -29,6 +29,8 @@ class NameMatches:
     contents: Array
     qualities: Array
     """Up to 1, which means that the text is its whole name."""
+    by_terms: Array
+    """The quality that its terms alone give. It orders the items of one whole name by their folders."""
     shares: Array
     """The share of the terms that it has as whole words."""
     has_all: Array
@@ -79,12 +81,13 @@ class _Names(Learned):
             together, is_whole = self._by_term(joined, False)
             qualities, has_all = np.maximum(qualities, together), has_all | (together > 0)
             shares[is_whole] = 1
+        by_terms = qualities.copy()
         for stem in filter(None, ("".join(words_in(each)) for each in stems)):
             is_it = self.own.equal_to(letters_of(stem))[self.own.line_of_]
             qualities[is_it], shares[is_it], has_all[is_it] = 1, 1, True
         found = np.flatnonzero(qualities)
         lines = self.own.line_of_[found]
-        scores = qualities[found], shares[found], has_all[found]
+        scores = qualities[found], by_terms[found], shares[found], has_all[found]
         return NameMatches(
             self.numbers_[found], self.contents_[found], *scores, lines, self.own.lengths[lines]
         )

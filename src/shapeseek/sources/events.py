@@ -24,7 +24,12 @@ class Events:
     @property
     def is_deaf(self) -> bool:
         """Whether the system refused to watch."""
-        return any(listener.has_failed for listener in self._listeners)
+        return any(listener.was_refused for listener in self._listeners)
+
+    @property
+    def has_broken_off(self) -> bool:
+        """Whether it has stopped listening, as at a name that is not Unicode. `listen_to` mends that."""
+        return any(listener.has_broken_off for listener in self._listeners)
 
     def listen_to(self, paths: Collection[str]) -> None:
         """In place of the earlier ones. Those that are missing are left out."""
@@ -66,7 +71,7 @@ class _Listener:
     """A thread that has begun to watch by the time that it is made."""
 
     def __init__(self, events: Events, folders: set[str], is_deep: bool) -> None:
-        self.has_failed = False
+        self.was_refused = self.has_broken_off = False
         self._events, self._is_deep = events, is_deep
         self._names: dict[str, list[str]] = {}
         for folder in folders:  # macOS reports real paths only
@@ -100,9 +105,12 @@ class _Listener:
                 for change, path in changes:
                     if change != watchfiles.Change.modified or not os.path.isdir(path):
                         self._pass_on(path)
-        except (OSError, RuntimeError, UnicodeError) as error:
-            self.has_failed = True
-            _log.warning("The system does not report changes (%s), so they are looked for instead.", error)
+        except (OSError, RuntimeError, ValueError) as error:
+            if self._ready.is_set():
+                self.has_broken_off = True
+            else:
+                self.was_refused = True
+                _log.warning("The system does not report changes (%s), so they are looked for.", error)
         finally:
             self._ready.set()
 

@@ -92,6 +92,11 @@ class Rules:
         """Whether a path below the source is passed over, itself or through a folder above it."""
         return any(self.reason_for(place, os.path.basename(place)) for place in self._down_to(path))
 
+    def ignores(self, path: str) -> bool:
+        """As `keeps_out`, by the patterns alone."""
+        names = map(os.path.basename, self._down_to(path))
+        return any(reason_for_name(name, self.ignore) == IGNORED for name in names)
+
     def leaves_to_another(self, path: str) -> bool:
         return not self.elsewhere.isdisjoint(self._down_to(path))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from shapeseek.errors import Busy, StoreError, UsageError
 from shapeseek.paths import PathLike, absolute
 from shapeseek.store.connections import Connector, Session
-from shapeseek.store.schema import APPLICATION_ID, FORMAT_VERSION, STEPS, WITHOUT_SOURCES_UNTIL
+from shapeseek.store.schema import APPLICATION_ID, FORMAT_VERSION, LACKS_SOURCES, STEPS
 from shapeseek.store.words import folder_words, own_words
 
 if TYPE_CHECKING:
@@ -46,12 +46,6 @@ class Database:
     @property
     def version(self) -> int:
         return int(self.value("PRAGMA user_version"))
-
-    @property
-    def written_at(self) -> int:
-        """In nanoseconds."""
-        with self._own_files():
-            return self._connector.file.stat().st_mtime_ns
 
     @property
     def is_read_only(self) -> bool:
@@ -186,13 +180,12 @@ class Database:
         return FileLock(self.folder / "writer.lock")
 
     def _migrate(self) -> None:
-        written_at = self.written_at
         with self.transaction(write=True):
             self._require_known_format()  # within the transaction, as another process may have been first
             if self.version == 0:
                 self.rows(f"PRAGMA application_id = {APPLICATION_ID}")
             elif self.version < 3:
-                self.set_setting(WITHOUT_SOURCES_UNTIL, str(written_at))
+                self.set_setting(LACKS_SOURCES, "yes")
             for step in STEPS[self.version :]:
                 for statement in step.split(";\n"):
                     self.rows(statement)

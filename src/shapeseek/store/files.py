@@ -36,6 +36,10 @@ class FileState(NamedTuple):
         return bool(self.stamp) and not self.stamp.startswith("?")
 
     @property
+    def size(self) -> str:
+        return self.stamp.lstrip("?").partition(":")[0]
+
+    @property
     def modified(self) -> str | None:
         """In UTC, as ISO 8601. A photo set's stamp holds no time."""
         if self.stamp.count(":") != 2:

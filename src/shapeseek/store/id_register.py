@@ -112,9 +112,14 @@ class IdRegister:
         for row in former_ids:
             self._database.rows(sql, *row)
 
-    def mark_removed(self, ids: Sequence[str]) -> None:
-        """Of retired ids: their objects stay out, whatever is done to their files."""
-        self._database.rows(f"UPDATE former_ids SET is_removed = 1 WHERE id {LISTED}", json.dumps(ids))
+    def in_files(self, files: Sequence[int]) -> list[str]:
+        rows = self._database.rows(f"SELECT id FROM items WHERE file {LISTED}", json.dumps(files))
+        return [item_id for (item_id,) in rows]
+
+    def mark_removed(self, ids: Sequence[str], is_removed: bool = True) -> int:
+        """Of retired ids: their objects stay out, whatever is done to their files. Returns the changes."""
+        sql = f"UPDATE former_ids SET is_removed = ? WHERE id {LISTED} AND is_removed != ?"
+        return self._database.rows(sql, is_removed, json.dumps(ids), is_removed).rowcount
 
     def follow_if_removed(self, item_id: str, digest: str, part: int, place: Place) -> bool:
         """Whether the user removed this object. If so, note where it is now."""

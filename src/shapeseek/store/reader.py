@@ -108,13 +108,21 @@ class Reader:
         sql = "SELECT 1 FROM views WHERE EXISTS (SELECT 1 FROM items WHERE items.content = views.content)"
         return bool(self.database.value(f"{sql} LIMIT 1"))
 
+    def readiness(self, where: Filter) -> tuple[int, int]:
+        """Of the items that pass a filter: how many lack their looks, and how many there are."""
+        condition, parameters = where.condition(self.database.version)
+        tables = "items" if where == Filter(where.collection) else _ITEMS
+        sql = f"SELECT total(content IN ({self.looks.lacking()})), count(*) FROM {tables} WHERE {condition}"
+        lacking, count = self.database.rows(sql, *parameters).fetchone()
+        return int(lacking), count
+
     def require_looks(self, where: Filter, job: str) -> None:
         """For a job whose result would silently differ if it left some items out."""
-        condition, parameters = where.condition(self.database.version)
-        sql = f"SELECT count(*) FROM {_ITEMS} WHERE content IN ({self.looks.lacking()}) AND {condition}"
-        if lacking := self.database.value(sql, *parameters):
+        contents = [key for (key,) in self.database.rows(self.looks.lacking())]
+        if lacking := [item for _, item in self.items(where, contents)]:
             raise UsageError(
-                f"{lacking:,} items have no looks yet, which {job} needs. Let `shapeseek index` finish first."
+                f"{len(lacking):,} items have no looks yet, which {job} needs; the first is"
+                f" {lacking[0].title}. Let `shapeseek index` finish, or remove them."
             )
 
     def find(self, item_id: str) -> tuple[int, Item] | None:

@@ -178,8 +178,8 @@ CREATE TABLE names (
 INSERT INTO names {WORDS_OF_ITEMS} FROM ({NAMED_ITEMS});
 """
 
-WITHOUT_SOURCES_UNTIL = "without sources until"
-"""A setting while some files have no source: when an earlier format was last written, in nanoseconds."""
+LACKS_SOURCES = "lacks sources"
+"""A setting for as long as some files are from an earlier format, and have no source."""
 
 STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 FORMAT_VERSION = len(STEPS)

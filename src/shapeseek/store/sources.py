@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from typing import Any, NamedTuple
 
-from shapeseek.paths import is_under
 from shapeseek.sources.passing_over import REMOVED
 from shapeseek.store.database import Database
 from shapeseek.store.filter import path_under
@@ -34,7 +33,7 @@ class Sources:
 
     @property
     def token(self) -> str | None:
-        """It changes whenever the sources do."""
+        """It changes whenever the sources or the removed paths do."""
         return self._database.setting("sources")
 
     def all(self) -> list[Source]:
@@ -71,10 +70,25 @@ class Sources:
         sql = "SELECT path FROM removed_paths WHERE collection = ?"
         return frozenset(os.fsdecode(path) for (path,) in self._database.rows(sql, collection))
 
+    def removed_under(self, source: Source) -> list[str]:
+        condition, parameters = path_under(source.path)
+        sql = f"SELECT path FROM removed_paths WHERE {condition} AND collection = ? ORDER BY 1"
+        return [os.fsdecode(path) for (path,) in self._database.rows(sql, *parameters, source.collection)]
+
     def keep_out(self, path: str, collection: str) -> None:
-        self._database.rows(
-            "INSERT OR IGNORE INTO removed_paths VALUES (?, ?)", os.fsencode(path), collection
-        )
+        sql = "INSERT OR IGNORE INTO removed_paths VALUES (?, ?)"
+        self._database.rows(sql, os.fsencode(path), collection)
+        self._database.renew("sources")
+
+    def move_removals(self, old: str, new: str, collection: str) -> None:
+        """When a source has moved."""
+        condition, parameters = path_under(old)
+        moved = "SET path = CAST(? || substr(path, ?) AS BLOB)"
+        values = os.fsencode(new), len(os.fsencode(old)) + 1, *parameters, collection
+        for table, test in ("OR IGNORE removed_paths", "1"), ("former_ids", "is_removed"):
+            self._database.rows(
+                f"UPDATE {table} {moved} WHERE {test} AND {condition} AND collection = ?", *values
+            )
 
     def take_from(self, other: "Sources") -> None:
         """For a merge. Where both have a source, this one's options hold."""
@@ -83,9 +97,8 @@ class Sources:
             if source.key not in ours:
                 self.put(source)
                 self.put_outcome(source, outcome)
-                for path in other.removed_paths(source.collection):
-                    if is_under(path, source.path):
-                        self.keep_out(path, source.collection)
+                for path in other.removed_under(source):
+                    self.keep_out(path, source.collection)
 
     def let_in(self, path: str | None, collection: str) -> int:
         """Undo the removals at or below a path, or else all. Returns how many there were."""
@@ -99,7 +112,10 @@ class Sources:
         ids = self._database.rows(
             f"UPDATE former_ids SET is_removed = 0 WHERE is_removed AND {here}", *values
         )
-        return ids.rowcount + self._database.rows(f"DELETE FROM removed_paths WHERE {here}", *values).rowcount
+        paths = self._database.rows(f"DELETE FROM removed_paths WHERE {here}", *values)
+        if paths.rowcount:
+            self._database.renew("sources")
+        return max(ids.rowcount, paths.rowcount)
 
     def tallies(self) -> dict[tuple[str, str], Counter[str]]:
         """By (collection, path), what each file holds that is no item: members, and what was removed."""

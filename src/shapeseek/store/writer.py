@@ -50,11 +50,11 @@ class Writer:
                     GeometryStore(database).put(content, description.geometry)
 
     def put_items(
-        self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str], restores: bool
+        self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str]
     ) -> bool:
         """Make a place show a stored digest, with these ids for its parts. Returns whether it shows any.
 
-        A part with no id is left out, and so is one that the user removed, unless it ``restores`` those.
+        A part with no id is left out, and so is one that the user removed.
         """
         database, at = self._database, (place.file, place.member)
         with database.transaction(write=True):
@@ -63,8 +63,7 @@ class Writer:
             parts = {
                 part: content
                 for part, content in contents
-                if part in ids
-                and (restores or not self.ids.follow_if_removed(ids[part], digest, part, place))
+                if part in ids and not self.ids.follow_if_removed(ids[part], digest, part, place)
             }
             held = dict(database.rows(f"SELECT id, content FROM items WHERE {_AT_PLACE}", *at))
             if held == {ids[part]: content for part, content in parts.items()}:
