@@ -2,6 +2,7 @@
 
 import re
 
+import DracoPy
 import numpy as np
 import pytest
 import trimesh
@@ -138,3 +139,38 @@ def test_an_stl_facet_may_have_four_corners(read):
         b"solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 1 1 0\nvertex 0 1 0\n"
     )
     assert read("stl", square + b"endloop\nendfacet\nendsolid").faces.tolist() == [[0, 1, 2], [0, 2, 3]]
+
+
+DRACO = {
+    "mesh": DracoPy.encode(BALL.vertices, BALL.faces, compression_level=7),
+    "plain mesh": DracoPy.encode(BALL.vertices, BALL.faces, preserve_order=True, quantization_bits=0),
+    "cloud": DracoPy.encode(BALL.vertices, compression_level=7),
+    "plain cloud": DracoPy.encode(BALL.vertices, preserve_order=True, quantization_bits=0),
+}
+
+
+@pytest.mark.parametrize("data", DRACO.values(), ids=DRACO)
+def test_draco_that_ends_in_zeros_is_refused(read, data):
+    assert (len(read("drc", data).vertices), read("drc", data).notes) == (162, ())
+    for size in 15, len(data) // 2, len(data) - 40:
+        with pytest.raises(ReadError, match="only zero bytes"):
+            read("drc", data[:size].ljust(len(data), b"\0"))
+
+
+def test_whole_draco_may_be_followed_by_zeros(read):
+    data = DRACO["plain mesh"] + bytes(100)
+    assert (len(read("drc", data).faces), read("drc", data).notes) == (320, ())
+
+
+@pytest.mark.parametrize(
+    ("kind", "at", "count"),
+    [
+        ("cloud", 11, (2**27).to_bytes(4, "little")),
+        ("plain mesh", 11, b"\x80\x80\x80\x40"),
+        ("mesh", 14, b"\x80\x80\x80\x40"),
+    ],
+)
+def test_a_garbled_count_never_reaches_the_draco_decoder(read, monkeypatch, kind, at, count):
+    monkeypatch.delattr(DracoPy, "decode")
+    with pytest.raises(ReadError, match="damaged: it counts 134,217,728 points or faces"):
+        read("drc", DRACO[kind][:at] + count + DRACO[kind][at + 4 :])

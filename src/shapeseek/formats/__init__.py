@@ -11,7 +11,7 @@ from shapeseek.errors import ReadError, Unreachable
 from shapeseek.extras import require
 from shapeseek.formats.companions import Companions, FolderCompanions
 from shapeseek.formats.contents import content_of
-from shapeseek.formats.damage import CUT_SHORT, GARBLED, is_cut_short, was_sent_as_text
+from shapeseek.formats.damage import CUT_SHORT, GARBLED, ends_in_zeros, is_cut_short, was_sent_as_text
 from shapeseek.formats.files import read_file
 from shapeseek.formats.kinds import CAD_SUFFIXES, PACKED_SCENE_SUFFIXES, SHAPE_SUFFIXES, readable_suffixes
 from shapeseek.formats.model import Model
@@ -62,7 +62,7 @@ def parse_model(
     except Unreachable:
         raise
     except ReadError as error:
-        if true_suffix in _BINARY_SUFFIXES and was_sent_as_text(data):
+        if true_suffix in _BINARY_SUFFIXES and was_sent_as_text(data) and not ends_in_zeros(data):
             raise ReadError(GARBLED) from error
         if is_cut_short(data, true_suffix):
             raise ReadError(f"truncated: the {true_suffix[1:].upper()} file is cut short") from error
@@ -117,7 +117,7 @@ def _parse(data: bytes, suffix: str, companions: Companions, colour: bool, coars
             # A scene's meshes are split by material and by joint; they are not parts that people reuse.
             return replace(read_gltf(data, companions, colour), parts=())
         case ".drc":
-            from shapeseek.formats.gltf import read_draco
+            from shapeseek.formats.draco import read_draco
 
             return read_draco(data)
         case ".3mf":

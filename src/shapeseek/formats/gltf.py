@@ -15,6 +15,7 @@ from shapeseek.arrays import Array, unit
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
 from shapeseek.formats.damage import ZERO_TAIL, ends_in_zeros
+from shapeseek.formats.draco import decode_draco
 from shapeseek.formats.gltf_buffers import Document
 from shapeseek.formats.model import Model, Piece, TreeGuard, flatten, painted
 from shapeseek.formats.picture import read_picture
@@ -44,23 +45,6 @@ def read_gltf(data: bytes, companions: Companions, colour: bool = False, notes: 
 def _ends_in_a_point(shape: Shape) -> bool:
     """As a mesh does whose last indices or positions are zeros."""
     return len(shape.faces) > 2 and not np.ptp(shape.vertices[shape.faces[-2:]], axis=(0, 1)).any()
-
-
-def read_draco(data: bytes) -> Shape:
-    """A bare ``.drc`` file."""
-    mesh = _decode_draco(data)
-    return Shape(np.asarray(mesh.points), np.asarray(getattr(mesh, "faces", ()), np.int32).reshape(-1, 3))
-
-
-def _decode_draco(data: bytes) -> Any:
-    import DracoPy
-
-    try:
-        return DracoPy.decode(data)
-    except MemoryError:
-        raise
-    except Exception as error:  # DracoPy's errors share no base class
-        raise ReadError(f"the Draco data is truncated or damaged: {error}") from error
 
 
 def _matrices(translation: Array, rotation: Array, scale: Array) -> Array:
@@ -163,14 +147,17 @@ class _Scene:
         if "POSITION" not in attributes or mode not in _DRAWN:
             return None
         packed = primitive.get("extensions", {}).get("KHR_draco_mesh_compression")
-        draco = packed and _decode_draco(bytes(self._document.view(packed["bufferView"])))
+        unpacked, draco = (
+            decode_draco(bytes(self._document.view(packed["bufferView"]))) if packed else (None, None)
+        )
 
         def attribute(name: str) -> Array | None:
             if name not in attributes:
                 return None
-            in_draco = packed and name in packed["attributes"]
             decoded = (
-                draco.get_attribute_by_unique_id(packed["attributes"][name])["data"] if in_draco else None
+                draco.get_attribute_by_unique_id(packed["attributes"][name])["data"]
+                if draco and name in packed["attributes"]
+                else None
             )
             return self._document.accessor(attributes[name], decoded)
 
@@ -183,8 +170,8 @@ class _Scene:
             if joints is not None and weights is not None:
                 vertices = self._posed(vertices, self._json["skins"][use.skin], joints, weights)
         shape = Shape(vertices)
-        if draco:
-            shape = replace(shape, faces=np.asarray(getattr(draco, "faces", ()), np.int32).reshape(-1, 3))
+        if unpacked:
+            shape = replace(shape, faces=unpacked.faces)
         elif mode != _POINTS:
             given = "indices" in primitive
             order = (
