@@ -174,3 +174,17 @@ def test_a_garbled_count_never_reaches_the_draco_decoder(read, monkeypatch, kind
     monkeypatch.delattr(DracoPy, "decode")
     with pytest.raises(ReadError, match="damaged: it counts 134,217,728 points or faces"):
         read("drc", DRACO[kind][:at] + count + DRACO[kind][at + 4 :])
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_an_obj_that_is_cut_inside_its_last_number_gets_no_wrong_face(read, lost):
+    whole, shape = read("obj", TEXT["obj"]), read("obj", TEXT["obj"].rstrip()[:-lost])
+    assert np.array_equal(shape.vertices[shape.faces], whole.vertices[whole.faces[:-1]])
+    assert "truncated" in shape.notes[0]
+
+
+def test_unused_vertices_cost_no_face_of_an_obj_without_a_last_line_end(read):
+    closed = TEXT["obj"].replace(b"\nf ", b"\nv 1 2 3" * 20 + b"\nf ", 1).rstrip()
+    assert (len(read("obj", closed).faces), read("obj", closed).notes) == (320, ())
+    cut = read("obj", b"\n".join(closed.splitlines()[:-100]))
+    assert (len(cut.faces), cut.notes) == (220, ("truncated: the file is cut short",))

@@ -8,7 +8,7 @@ from shapeseek.arrays import Array, ranges
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
 from shapeseek.formats.damage import CUT_SHORT, ends_in_zeros, ends_inside_a_line, lacks_decimals, whole_lines
-from shapeseek.formats.polygons import triangulate, vertex_indices
+from shapeseek.formats.polygons import ends_in_a_loose_corner, is_closed, triangulate, vertex_indices
 from shapeseek.formats.shape import Paint, Shape, checked, without_stray_faces
 from shapeseek.formats.tokens import Tokens, tokenise, word_code
 
@@ -18,9 +18,11 @@ _FEW_UNUSED = 8
 
 
 def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape:
-    tokens = tokenise(data)
-    if not (ends_in_zeros(data) or (ends_inside_a_line(data) and _is_unfinished(data, tokens))):
-        return without_stray_faces(_shape(data, tokens, companions, colour))
+    """OBJ marks no end. The signs of a cut are no last line end, with half a line or missing faces."""
+    tokens, last_line = tokenise(data), _unended_statement(data)
+    if not (ends_in_zeros(data) or (last_line and _is_half_a_line(last_line, data, tokens))):
+        shape = without_stray_faces(_shape(data, tokens, companions, colour))
+        return shape.noting(CUT_SHORT) if last_line and _lacks_faces(tokens) else shape
     data = whole_lines(data)
     try:
         return checked(
@@ -30,23 +32,45 @@ def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape
         raise ReadError(CUT_SHORT) from error
 
 
-def _is_unfinished(data: bytes, tokens: Tokens) -> bool:
-    """Of a file with no last line end. OBJ marks no end, so the signs are half a line or missing faces."""
+def _unended_statement(data: bytes) -> list[bytes]:
+    """The words of the last line, if it is of geometry and has no line end."""
+    if not ends_inside_a_line(data):
+        return []
     tail = data[-4096:].rstrip(b"\0\x1a")
-    keyword, *arguments = tail[len(whole_lines(tail)) :].partition(b"#")[0].split() or [b""]
-    if keyword not in {b"v", b"vn", b"vt", b"f"}:
-        return False
+    words = tail[len(whole_lines(tail)) :].partition(b"#")[0].split()
+    return words if words and words[0] in {b"v", b"vn", b"vt", b"f"} else []
+
+
+def _is_half_a_line(words: list[bytes], data: bytes, tokens: Tokens) -> bool:
+    keyword, *arguments = words
     if len(arguments) < (2 if keyword == b"vt" else 3) or not arguments[-1].strip(b"+-."):
         return True
-    if keyword == b"f" and _slashes(arguments[-1]) != _slashes(arguments[0]):
-        return True
-    vertex_starts = _statements(tokens, b"v")[0]
-    at = ranges(*_statements(tokens, b"f"))
-    if not len(at):
+    corners, sizes, vertex_count = _polygons(tokens)
+    if not len(corners):
         return lacks_decimals(data) or any(len(_statements(tokens, word)[0]) for word in (b"vt", b"mtllib"))
+    if keyword != b"f":
+        return False
+    if _slashes(arguments[-1]) != _slashes(arguments[0]):
+        return True
+    may_lack_digits = arguments[-1].isdigit() and corners[-1] < vertex_count // 10
+    return bool(may_lack_digits and (ends_in_a_loose_corner(corners, sizes) or _lacks_faces(tokens)))
+
+
+def _lacks_faces(tokens: Tokens) -> bool:
+    """Whole files have unused vertices too, so a closed surface clears them."""
+    corners, sizes, vertex_count = _polygons(tokens)
+    if not len(corners) or len(_statements(tokens, b"l")[0]):
+        return False
+    unused = vertex_count - np.count_nonzero(np.bincount(corners))
+    return bool(unused > _FEW_UNUSED and not is_closed(corners, sizes))
+
+
+def _polygons(tokens: Tokens) -> tuple[Array, Array, int]:
+    """Their corners, each forced into range; their sizes; and the number of vertices."""
+    vertex_starts, (face_starts, sizes) = _statements(tokens, b"v")[0], _statements(tokens, b"f")
+    at = ranges(face_starts, sizes)
     corners = np.nan_to_num(_zero_based(tokens.numbers[at], at, vertex_starts)).clip(0, len(vertex_starts))
-    unused = len(vertex_starts) - np.count_nonzero(np.bincount(corners.astype(int)))
-    return bool(unused > _FEW_UNUSED and not len(_statements(tokens, b"l")[0]))
+    return corners.astype(np.int64), sizes, len(vertex_starts)
 
 
 def _slashes(corner: bytes) -> tuple[int, bool]:

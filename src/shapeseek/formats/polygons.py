@@ -26,6 +26,23 @@ def _is_shifted(numbers: Array, vertex_count: int) -> bool:
     return bool(uses_after >= 3 or (uses_after and not (numbers == 0).any()))
 
 
+def ends_in_a_loose_corner(corners: Array, sizes: Array) -> bool:
+    """Whether the last polygon meets others at its last corner, but along neither of the edges there."""
+    face_of = np.repeat(np.arange(len(sizes)), sizes)
+    earlier = face_of < len(sizes) - 1
+    around = corners[np.isin(face_of, face_of[earlier & (corners == corners[-1])])]
+    return bool(len(around)) and not np.isin(corners[[-2, -sizes[-1]]], around).any()
+
+
+def is_closed(corners: Array, sizes: Array) -> bool:
+    """Whether every edge of these polygons is shared."""
+    ends = np.cumsum(sizes)[sizes > 0]
+    following = np.roll(corners, -1)
+    following[ends - 1] = corners[ends - sizes[sizes > 0]]
+    edges = np.minimum(corners, following) << 32 | np.maximum(corners, following)
+    return bool(np.unique(edges, return_counts=True)[1].min() > 1)
+
+
 def triangulate(vertices: Array, corners: Array, sizes: Array) -> Array:
     """Triangles as (triangles, 3) positions in ``corners``, polygon by polygon.
 
