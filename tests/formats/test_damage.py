@@ -129,9 +129,15 @@ def test_faces_that_are_all_one_off_are_refused(said):
     assert "does not have" in said("obj", re.sub(rb"\nv [^\n]*", b"", TEXT["obj"], count=1))
 
 
-def test_ply_entries_that_are_not_counted_are_noted(said):
+@pytest.mark.parametrize("uncounted", [1, 20])
+def test_ply_entries_that_are_not_counted_are_noted(said, uncounted):
     for data in TEXT["ply"], BINARY["ply"]:
-        assert "left out 20 entries" in said("ply", data.replace(b"face 320", b"face 300"))
+        miscounted = data.replace(b"face 320", b"face %d" % (320 - uncounted))
+        assert f"left out {uncounted} entries" in said("ply", miscounted)
+
+
+def test_more_numbers_on_each_line_of_a_ply_are_no_entries(said):
+    assert said("ply", re.sub(rb"(?m)^(3 \d+ \d+ \d+)$", rb"\1" + b" 7" * 8, TEXT["ply"])) == ""
 
 
 def test_an_stl_facet_may_have_four_corners(read):

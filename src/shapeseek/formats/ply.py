@@ -181,12 +181,21 @@ def _read_tables(
             else:  # a value may start at any byte
                 values = np.ndarray(len(cells) - width + 1, order + kind, body, strides=(1,))[starts]
             tables[name][key] = _Column(values, lengths, kind)
-    surplus = cells[at:]
-    if len(surplus) and not text and was_sent_as_text(bytes(body)):
+    if text:  # by lines, as the last entry's own line may hold more than the header promises
+        uncounted = np.sum(~np.isnan(cells[tokens.line_starts[tokens.line_starts >= at]])) if row_size else 0
+    else:
+        uncounted = _uncounted_rows(body, at, row_size)
+    return tables, [f"left out {uncounted:,} entries that the header does not count"] * bool(uncounted)
+
+
+def _uncounted_rows(body: memoryview, at: int, row_size: int) -> int:
+    """In a binary body, whose counted rows end at ``at``. Padding and line ends are none."""
+    surplus = bytes(body[at:])
+    if surplus and was_sent_as_text(bytes(body)):
         raise ReadError(GARBLED)
-    if 0 < row_size < len(surplus) and len(surplus) % row_size == 0 and np.nan_to_num(surplus).any():
-        return tables, [f"left out {len(surplus) // row_size:,} entries that the header does not count"]
-    return tables, []
+    if not row_size or len(surplus) % row_size or not surplus.strip(b"\0\r\n "):
+        return 0
+    return len(surplus) // row_size
 
 
 def _rows(
