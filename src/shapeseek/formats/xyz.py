@@ -12,6 +12,7 @@ from shapeseek.formats.signatures import HEAD_BYTES
 from shapeseek.formats.tokens import Tokens, tokenise
 
 _AXIS_TITLE = re.compile(rb"(?i)\W*(?:(?:pos|position|point|coord)[ _.]?)?([xyz])(?:[ _(\[].*|\W*)")
+_CAPTION = re.compile(rb"[A-Za-z ]+[:=]\s+")
 _THOUSANDS = re.compile(rb'[;\t"]-?\d{1,3}(?:(?:,\d{3})+\.|(?:\.\d{3})+,)\d+(?=[;\t"\r\n])')
 _ERROR_CELL = re.compile(rb"#(?:N/A|VALUE!|REF!|DIV/0!|NUM!|NAME\?)")
 _EMPTY_CELL = re.compile(rb"([,;])(?=\1{1,9}[-+.\d])")
@@ -81,9 +82,10 @@ def _titled_columns(data: bytes, width: int) -> list[int] | None:
     """Where a line of titles has x, y and z."""
     for line in data[:HEAD_BYTES].splitlines()[:20]:
         line = line.lstrip(b"\xef\xbb\xbf#/ ")
+        line = line[caption.end() :] if (caption := _CAPTION.match(line)) else line
         titles = re.split(rb"[,;\t]", line) if re.search(rb"[,;\t]", line) else line.split()
         axes = [axis[1].lower() if (axis := _AXIS_TITLE.fullmatch(title)) else b"" for title in titles]
-        if width == 3 and axes[1:3] == [b"x", b"y"] and axes[0] != b"z":
+        if width == 3 and axes[1:3] == [b"x", b"y"] and b"z" not in axes:
             raise ReadError("no geometry: the points have no z")
         if len(titles) == width and {b"x", b"y", b"z"} <= set(axes):
             return [axes.index(axis) for axis in (b"x", b"y", b"z")]
