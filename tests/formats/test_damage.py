@@ -194,3 +194,7 @@ def test_unused_vertices_cost_no_face_of_an_obj_without_a_last_line_end(read):
     assert (len(read("obj", closed).faces), read("obj", closed).notes) == (320, ())
     cut = read("obj", b"\n".join(closed.splitlines()[:-100]))
     assert (len(cut.faces), cut.notes) == (220, ("truncated: the file is cut short",))
+
+
+def test_an_stl_solid_may_be_named_facet(said):
+    assert said("stl", TEXT["stl"].rstrip() + b" diamond facet\n") == ""

@@ -109,11 +109,12 @@ def _from_text(data: bytes) -> Shape:
         shape = Shape(vertices, corners[triangulate(vertices, corners, sizes[sizes >= 3])])
     else:
         shape = _soup(vertices)
-    if not _is_closed(tokens, facets[-1]):
+    has_normal = tokens.codes.take(facets + 1, mode="clip") == word_code(b"normal")  # unlike "end facet"
+    # The solid's name, after `endsolid`, may hold the word too.
+    if not _is_closed(tokens, facets[has_normal | (sizes > 0)].max(initial=0)):
         if not len(vertices):
             raise ReadError(CUT_SHORT)
         return shape.noting("truncated: the file ends before `endsolid`")
-    has_normal = tokens.codes.take(facets + 1, mode="clip") == word_code(b"normal")  # unlike "end facet"
     if flawed := np.sum(has_normal & (sizes < 3)):
         return shape.noting(f"left out {flawed:,} facets with fewer than three corners")
     return shape
