@@ -3,11 +3,11 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
+from meshes import stl
 from synthetic import shifted, view_sets
 
 from shapeseek import Index, UsageError
 from shapeseek.search import classifying
-from shapeseek.store.reader import Reader
 
 SETS, CLASSES = view_sets(each=12)
 IDS = [f"v{number}" for number in range(len(SETS))]
@@ -69,11 +69,36 @@ def test_too_many_classes_are_refused(vectors, monkeypatch):
         vectors.classify(labels=GIVEN)
 
 
-def test_items_without_looks_are_left_out_and_counted(vectors, monkeypatch):
-    contents = Reader.contents
-    monkeypatch.setattr(Reader, "contents", lambda reader, *given: contents(reader, *given)[2:])
-    found = vectors.classify(labels=GIVEN)
-    assert (len(found), found.without_looks) == (94, 2)
+def add_without_looks(index, folder):
+    def stop(stage):
+        if stage == "Encoding":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        index.add(folder, on_stage=stop)
+
+
+def test_items_without_looks_are_left_out_and_counted(tiny, write, files):
+    for number, name in enumerate(["a/1.stl", "b/2.stl", "loose.stl"], 1):
+        write(name, stl(number))
+    add_without_looks(tiny, files)
+    with pytest.raises(UsageError, match="None of the labelled items has its looks"):
+        tiny.classify(labels="folders")
+    tiny.refresh()
+    write("c/late example.stl", stl(4))
+    write("late.stl", stl(5))
+    add_without_looks(tiny, files)
+    found = tiny.classify(labels="folders")
+    assert sorted(each.name for each in found) == ["1.stl", "2.stl", "loose.stl"]
+    assert (found.classes, found.examples, found.without_looks) == (["a", "b"], 2, 2)
+
+
+def test_words_find_nothing_to_classify_before_any_looks(write, files, tmp_path):
+    write("1.stl", stl(1))
+    with Index(tmp_path / "words") as index:
+        add_without_looks(index, files)
+        found = index.classify("chair,mug")
+    assert (found, found.without_looks) == ([], 1)
 
 
 def test_loose_files_copies_and_parts_beside_class_folders(index, shapes, files):

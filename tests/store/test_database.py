@@ -59,6 +59,8 @@ def test_a_read_only_index_can_be_searched_and_merged(cli, index, tmp_path, left
 
     assert run("status", "--json", "--index", folder)["items"] == 29
     assert run("search", "3", "-k", 1, "--json", "--index", folder)[0]["id"] == expected[0]
+    (labels := tmp_path / "labels.csv").write_text("id,label\n1,bolt\n2,nut\n")
+    assert len(run("classify", "--labels", labels, "--json", "--index", folder)) == 29
     assert "29 new" in run("merge", folder, "--index", tmp_path / "whole").stdout
     assert "read-only" in run("remove", "3", "--index", folder, check=False).stderr
 
