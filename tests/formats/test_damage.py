@@ -198,3 +198,9 @@ def test_unused_vertices_cost_no_face_of_an_obj_without_a_last_line_end(read):
 
 def test_an_stl_solid_may_be_named_facet(said):
     assert said("stl", TEXT["stl"].rstrip() + b" diamond facet\n") == ""
+
+
+def test_a_large_open_obj_may_have_some_unused_vertices(said):
+    ball = trimesh.creation.icosphere(4)
+    text = trimesh.Trimesh(ball.vertices, ball.faces[1:]).export(file_type="obj").encode()
+    assert said("obj", text.replace(b"\nf ", b"\nv 1 2 3" * 20 + b"\nf ", 1).rstrip()) == ""

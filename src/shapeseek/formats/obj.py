@@ -14,7 +14,7 @@ from shapeseek.formats.tokens import Tokens, tokenise, word_code
 
 _TEXTURE_OPTIONS = re.compile(r"^(?:-\w+(?:\s+(?:on|off|[-+.\d]+)(?=\s))*\s+)+")
 _BETWEEN_LIBRARIES = re.compile(r'(?i)(?<=\.mtl)"?\s+')
-_FEW_UNUSED = 8
+_FEW_UNUSED, _FEW_UNUSED_SHARE = 8, 0.01
 
 
 def read_obj(data: bytes, companions: Companions, colour: bool = False) -> Shape:
@@ -62,7 +62,7 @@ def _lacks_faces(tokens: Tokens) -> bool:
     if not len(corners) or len(_statements(tokens, b"l")[0]):
         return False
     unused = vertex_count - np.count_nonzero(np.bincount(corners))
-    return bool(unused > _FEW_UNUSED and not is_closed(corners, sizes))
+    return bool(unused > max(_FEW_UNUSED, _FEW_UNUSED_SHARE * vertex_count) and not is_closed(corners, sizes))
 
 
 def _polygons(tokens: Tokens) -> tuple[Array, Array, int]:
