@@ -2,6 +2,7 @@
 
 import re
 
+import DracoPy
 import numpy as np
 import pytest
 import trimesh
@@ -128,9 +129,15 @@ def test_faces_that_are_all_one_off_are_refused(said):
     assert "does not have" in said("obj", re.sub(rb"\nv [^\n]*", b"", TEXT["obj"], count=1))
 
 
-def test_ply_entries_that_are_not_counted_are_noted(said):
+@pytest.mark.parametrize("uncounted", [1, 20])
+def test_ply_entries_that_are_not_counted_are_noted(said, uncounted):
     for data in TEXT["ply"], BINARY["ply"]:
-        assert "left out 20 entries" in said("ply", data.replace(b"face 320", b"face 300"))
+        miscounted = data.replace(b"face 320", b"face %d" % (320 - uncounted))
+        assert f"left out {uncounted} entries" in said("ply", miscounted)
+
+
+def test_more_numbers_on_each_line_of_a_ply_are_no_entries(said):
+    assert said("ply", re.sub(rb"(?m)^(3 \d+ \d+ \d+)$", rb"\1" + b" 7" * 8, TEXT["ply"])) == ""
 
 
 def test_an_stl_facet_may_have_four_corners(read):
@@ -138,3 +145,62 @@ def test_an_stl_facet_may_have_four_corners(read):
         b"solid\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 1 1 0\nvertex 0 1 0\n"
     )
     assert read("stl", square + b"endloop\nendfacet\nendsolid").faces.tolist() == [[0, 1, 2], [0, 2, 3]]
+
+
+DRACO = {
+    "mesh": DracoPy.encode(BALL.vertices, BALL.faces, compression_level=7),
+    "plain mesh": DracoPy.encode(BALL.vertices, BALL.faces, preserve_order=True, quantization_bits=0),
+    "cloud": DracoPy.encode(BALL.vertices, compression_level=7),
+    "plain cloud": DracoPy.encode(BALL.vertices, preserve_order=True, quantization_bits=0),
+}
+
+
+@pytest.mark.parametrize("data", DRACO.values(), ids=DRACO)
+def test_draco_that_ends_in_zeros_is_refused(read, data):
+    assert (len(read("drc", data).vertices), read("drc", data).notes) == (162, ())
+    for size in 15, len(data) // 2, len(data) - 40:
+        with pytest.raises(ReadError, match="only zero bytes"):
+            read("drc", data[:size].ljust(len(data), b"\0"))
+
+
+def test_whole_draco_may_be_followed_by_zeros(read):
+    data = DRACO["plain mesh"] + bytes(100)
+    assert (len(read("drc", data).faces), read("drc", data).notes) == (320, ())
+
+
+@pytest.mark.parametrize(
+    ("kind", "at", "count"),
+    [
+        ("cloud", 11, (2**27).to_bytes(4, "little")),
+        ("plain mesh", 11, b"\x80\x80\x80\x40"),
+        ("mesh", 14, b"\x80\x80\x80\x40"),
+    ],
+)
+def test_a_garbled_count_never_reaches_the_draco_decoder(read, monkeypatch, kind, at, count):
+    monkeypatch.delattr(DracoPy, "decode")
+    with pytest.raises(ReadError, match="damaged: it counts 134,217,728 points or faces"):
+        read("drc", DRACO[kind][:at] + count + DRACO[kind][at + 4 :])
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_an_obj_that_is_cut_inside_its_last_number_gets_no_wrong_face(read, lost):
+    whole, shape = read("obj", TEXT["obj"]), read("obj", TEXT["obj"].rstrip()[:-lost])
+    assert np.array_equal(shape.vertices[shape.faces], whole.vertices[whole.faces[:-1]])
+    assert "truncated" in shape.notes[0]
+
+
+def test_unused_vertices_cost_no_face_of_an_obj_without_a_last_line_end(read):
+    closed = TEXT["obj"].replace(b"\nf ", b"\nv 1 2 3" * 20 + b"\nf ", 1).rstrip()
+    assert (len(read("obj", closed).faces), read("obj", closed).notes) == (320, ())
+    cut = read("obj", b"\n".join(closed.splitlines()[:-100]))
+    assert (len(cut.faces), cut.notes) == (220, ("truncated: the file is cut short",))
+
+
+def test_an_stl_solid_may_be_named_facet(said):
+    assert said("stl", TEXT["stl"].rstrip() + b" diamond facet\n") == ""
+
+
+def test_a_large_open_obj_may_have_some_unused_vertices(said):
+    ball = trimesh.creation.icosphere(4)
+    text = trimesh.Trimesh(ball.vertices, ball.faces[1:]).export(file_type="obj").encode()
+    assert said("obj", text.replace(b"\nf ", b"\nv 1 2 3" * 20 + b"\nf ", 1).rstrip()) == ""
