@@ -340,7 +340,7 @@ class Index:
         ``collection`` and the filters of `search` choose the items; labels may come from any collection.
         """
         with self._database.transaction():
-            return classify(self._reader, self._setup, classes, labels, self._filter(collection, **filters))
+            return classify(self._reader, self._setup, classes, labels, self._told_of(collection, **filters))
 
     def map(self, collection: str | None = None) -> list[tuple[Item, int, int]]:
         """(item, column, row) on a grid where similar items are near. A large collection is sampled."""
@@ -365,15 +365,17 @@ class Index:
 
     def progress(self) -> tuple[int, int] | None:
         """The models done and to do, while some process is indexing."""
-        return self._reader.progress()
+        activity = self._reader.activity()
+        return activity and activity[:2]
+
+    def stage(self) -> str | None:
+        """The name of the pass that `progress` counts."""
+        activity = self._reader.activity()
+        return activity and activity[2]
 
     def items(self, collection: str | None = None, **filters: Any) -> list[Item]:
         """Every item, in order of path, with the filters of `search`."""
-        where = self._filter(collection, **filters)
-        items = [item for _, item in self._reader.items(where)]
-        if not items and (note := self._reader.folder_note(where)):
-            _log.warning("%s", note)
-        return items
+        return [item for _, item in self._reader.items(self._told_of(collection, **filters))]
 
     def page(self, offset: int, count: int, collection: str | None = None, **filters: Any) -> list[Item]:
         """Some items in order of id, with the filters of `search`."""
@@ -507,6 +509,13 @@ class Index:
         with self._writing():
             report = work()
         return replace(report, seconds=time.perf_counter() - started)
+
+    def _told_of(self, collection: str | None, **filters: Any) -> Filter:
+        """As `_filter`, with a warning if its folder matches nothing."""
+        where = self._filter(collection, **filters)
+        if note := self._reader.folder_note(where):
+            _log.warning("%s", note)
+        return where
 
     def _filter(self, collection: str | None, **filters: Any) -> Filter:
         self._reader.require_collections(collection)

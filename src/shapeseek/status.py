@@ -7,6 +7,7 @@ from typing import Any
 from shapeseek.describe.setup import Setup
 from shapeseek.encode.recipes import Recipe
 from shapeseek.paths import upwards
+from shapeseek.search.readiness import readiness, unmeasured_note, upgrade_note
 from shapeseek.sources.passing_over import split_counts
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.reader import Reader
@@ -56,6 +57,8 @@ class Status:
     unsupported: dict[str, int]
     passed_over: dict[str, int]
     """These two are as in a `Report`, for all the sources."""
+    notes: list[str]
+    """What is not ready yet, in words."""
 
 
 def status_of(reader: Reader, setup: Setup) -> Status:
@@ -74,6 +77,13 @@ def status_of(reader: Reader, setup: Setup) -> Status:
         everything.update(outcome.get("left_out", {}))
         own = Counter[str]() if source.photos else by_source[source.collection, source.path]
         sources.append(_of_source(reader, source, outcome, own))
+    unmeasured, unencoded = reader.geometry.unmeasured(), reader.looks.count_lacking()
+    not_upgraded = reader.looks.count_lacking(upgrading=True) if upgrading_to else 0
+    notes = [readiness(reader, unencoded)] if unencoded else []
+    if unmeasured:
+        notes.append(unmeasured_note(unmeasured))
+    if upgrading_to:
+        notes.append(upgrade_note(upgrading_to.name, not_upgraded))
     return Status(
         str(reader.database.folder),
         setup.recorded(),
@@ -82,12 +92,13 @@ def status_of(reader: Reader, setup: Setup) -> Status:
         reader.formats(),
         reader.failures(),
         list(Adaptations(reader.database).pairs()),
-        reader.geometry.unmeasured(),
-        reader.looks.count_lacking(),
+        unmeasured,
+        unencoded,
         upgrading_to,
-        reader.looks.count_lacking(upgrading=True) if upgrading_to else 0,
+        not_upgraded,
         sources,
         *_by_count(everything),
+        notes,
     )
 
 

@@ -49,6 +49,10 @@ def test_each_file_gets_its_own_results_and_a_bad_one_costs_no_other(cli, filled
     ]
 
 
+def test_two_models_without_each_are_a_slip(cli, filled, files):
+    assert "--each" in cli("search", *files.glob("b/*.stl"), *filled, check=False).stderr
+
+
 def test_namesakes_are_told_apart(cli, filled):
     first, second = cli("search", "--text", "gear", *filled).stdout.splitlines()[1:]
     assert "  a, " in first and "  b, " in second
@@ -64,7 +68,7 @@ def test_a_bare_index_refreshes_and_status_counts_the_rest(cli, filled, write, f
         "4 items",
         "--ignore '*.bak'",
         "Not read: 1 .blend",
-        "1 ignored, 1 other files (1 .txt)",
+        "1 ignored, 1 other file (1 .txt)",
     ):
         assert str(part) in text
     assert "no index" in cli("index", "--index", tmp_path / "none", check=False).stderr

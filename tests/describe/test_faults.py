@@ -83,7 +83,7 @@ def test_workers_that_cannot_start_stop_the_run(tiny, write, in_workers):
 def test_a_crash_is_a_files_fault_only_if_other_shapes_pass(tiny, write, in_workers):
     tiny.add(write("a.stl", stl(1)))
     tiny.close()
-    in_workers("import os, shapeseek.describe.looks as looks; looks.describe_shape = lambda *_: os.abort()")
+    in_workers("import os, shapeseek.describe.looks as looks; looks.first_sight = lambda *_: os.abort()")
     with pytest.raises(ShapeseekError, match="even on a simple shape"):
         tiny.add(write("a.stl", stl(2)))
     assert len(tiny) == 1

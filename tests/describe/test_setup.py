@@ -34,4 +34,4 @@ def test_a_damaged_copy_of_the_users_encoder_is_refused_until_it_is_restored(tin
     with pytest.raises(EncoderError, match="--encoder"), Index(tiny.folder) as index:
         index.add(write("b.stl", stl(2)))
     with Index(tiny.folder, encoder=tiny_encoder) as index:
-        assert index.add(write("b.stl", stl(2))).added == 1
+        assert index.add(write("b.stl", stl(2))).encoded == 1

@@ -174,3 +174,31 @@ def test_the_patterns_of_a_folders_photos_leave_its_models_alone(tiny, write, fi
     tiny.add(files, ignore=["mug"])
     assert tiny.add(files, photos=True, ignore=["old"]).removed == 0
     assert (tiny.refresh().unchanged, names(tiny)) == (2, ["a.stl", "mug"])
+
+
+@pytest.mark.parametrize("pattern", ["wip/", "b/wip", "./b/w*", "{files}/b/wip", "B\\WIP", "[[]a]*", "[a]_*"])
+def test_patterns_as_people_type_them(tiny, write, files, pattern):
+    write("b/wip/[a]_x.stl", stl(1))
+    write("b/wipe.stl" if "*" not in pattern else "b/y.stl", stl(2))
+    tiny.add(files, ignore=[pattern.format(files=files)])
+    assert len(tiny) == 1 and "_x" not in names(tiny)[0]
+
+
+def test_new_patterns_undo_no_removal(tiny, write, files, caplog):
+    write("pack.zip", zipped({"a.stl": stl(1), "b.stl": stl(2), "old/c.stl": stl(3), "d.stl": stl(4)}))
+    tiny.add(files, ignore=["d.*"])
+    assert tiny.search(str(files / "pack.zip/a.stl"))[0].name != "a.stl"
+    assert tiny.remove(files / "pack.zip/a.stl") == 1
+    tiny.add(files, ignore=["pack.zip/old"])
+    assert names(tiny) == ["b.stl", "d.stl"] and "no longer ignores 'd.*'" in caplog.text
+
+
+def test_a_photo_set_keeps_its_id_when_renamed_among_many_models(tiny, write, files):
+    Image.new("RGB", (8, 8)).save(write("cup/1.png", b""))
+    tiny.add(files)
+    (before,) = tiny.items()
+    for number in range(4):
+        write(f"{number}.stl", stl(number))
+    tiny.refresh()
+    (files / "cup").rename(files / "mug")
+    assert (tiny.refresh().moved, tiny.item(before.id).name) == (1, "mug")

@@ -59,6 +59,8 @@ def test_a_pasted_name_or_path_finds_its_file_first(named, name):
         ("tensoiner", "y-belt-tensioner.stl"),
         ("y belt tensionr.stl", "y-belt-tensioner.stl"),
         ("tensioners", "y-belt-tensioner.stl"),
+        ("Einsy-base (1).stl", "Einsy-base.stl"),
+        ("1 tensioner", "y-belt-tensioner.stl"),
         ("nsion", "y-belt-tensioner.stl"),
         ("Stühle", "Bein.stl"),
         ("STUHLE bein", "Bein.stl"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shapeseek import Index, UsageError
+from shapeseek import Index
 from shapeseek.demo.sketches import as_sketch, smooth_noise
 from shapeseek.formats import read_shape
 from shapeseek.formats.sketch import is_sketch
@@ -58,8 +58,8 @@ def test_words_and_marks_refine_a_search(with_words):
 
 
 def test_the_fast_preset_says_how_to_get_text_search(indexed):
-    with pytest.raises(UsageError, match="--preset default"):
-        indexed.search(text="chair")
+    assert "--preset default" in indexed.search(text="something to sit down upon").notes[0]
+    assert (indexed.search(text="chair")[0].name[:5], indexed.search(text="chair").notes) == ("chair", [])
 
 
 @pytest.mark.parametrize("name", ["chair", "mug", "dog"])

@@ -81,4 +81,4 @@ def test_progress_shows_while_indexing(index, library):
     index.add(
         library, progress=lambda done, total: states.append(client.get("/api/status").json()["indexing"])
     )
-    assert states == [None, [1, 3], [2, 3], None]
+    assert states == [[0, 3], [1, 3], [2, 3], [3, 3]] * 2 and index.progress() is None

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Exit, Option
 
 from shapeseek.cli.options import Collection, Ignore, IndexFolder, Json, Preset, existing_index
-from shapeseek.cli.output import print_json, print_table, printable, say
+from shapeseek.cli.output import counted, print_json, print_table, printable, say
 from shapeseek.cli.progress import stages
-from shapeseek.cli.reports import status_lines, summary, upgrade_note, warn
+from shapeseek.cli.reports import status_lines, summary, warn
+from shapeseek.errors import EncoderError
 from shapeseek.paths import absolute
 
 if TYPE_CHECKING:
@@ -79,9 +80,9 @@ def index(
     with Index(
         folder, **{} if upgrade else recipe, colour=colour or None, device=device, create=bool(sources)
     ) as opened:
+        stop_on_sigterm()
         try:
             if watch:
-                stop_on_sigterm()
                 return keep_current(opened, sources or [], options, threading.Event(), as_json)
             with stages() as shown:
                 if upgrade:
@@ -97,20 +98,26 @@ def index(
         except KeyboardInterrupt:
             say("Stopped. What was done is kept, and `shapeseek index` goes on from there.")
             raise Exit(130) from None
+        except EncoderError:
+            if opened.status().unencoded:
+                say(f"The index lists {counted(len(opened), 'item')}, to find by name, size and geometry.")
+            raise
         if as_json:
             print_json(_as_dict(report, len(opened)))
         else:
             print(summary(report, len(opened)))
         warn(report)
         if upgrade:
-            state = opened.status()
-            say(upgrade_note(state) if state.upgrading_to else f"The recipe is {opened.recipe.name}.")
+            if not report.encoded:
+                say(f"The recipe is {opened.recipe.name}.")
+            for note in opened.status().notes:
+                say(note)
         if report.faults or any(not os.path.exists(absolute(source)) for source in sources or ()):
             raise Exit(1)
 
 
 def stop_on_sigterm() -> None:
-    """Dying of the signal would leave workers and unpacked archives behind."""
+    """Dying of the signal would leave unpacked archives behind, and the cursor hidden."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
@@ -160,7 +167,7 @@ def remove(
 ) -> None:
     """Forget items or sources, and leave them out from now on. Your files are never touched."""
     with existing_index(folder) as opened:
-        print(f"Removed {opened.remove(*targets or (), collection=collection):,} items.")
+        print(f"Removed {counted(opened.remove(*targets or (), collection=collection), 'item')}.")
 
 
 def merge(

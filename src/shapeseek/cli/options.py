@@ -27,7 +27,10 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
 Ignore = Annotated[
     list[str] | None,
-    Option(metavar="PATTERN", help="Pass over names like this from now on; may be repeated. '' for none."),
+    Option(
+        metavar="PATTERN",
+        help="Pass over names like this; may be repeated. They replace the source's earlier ones.",
+    ),
 ]
 Preset = Annotated[str | None, Option(metavar="NAME", help="For a new index: fast, default or accurate.")]
 

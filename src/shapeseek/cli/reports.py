@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from shapeseek.cli.logs import FAULT_ADVICE
-from shapeseek.cli.output import say
+from shapeseek.cli.output import counted, say
 
 if TYPE_CHECKING:
     from shapeseek.ingest.report import Report
@@ -24,7 +24,7 @@ def summary(report: "Report", items: int) -> str:
     counts["not indexed through a fault"] = len(report.faults)
     changes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     changes = changes or "No models or photos found"
-    return f"{changes} in {report.seconds:.1f} s. The index holds {items:,} items."
+    return f"{changes} in {report.seconds:.1f} s. The index holds {counted(items, 'item')}."
 
 
 def warn(report: "Report", with_counts: bool = True) -> None:
@@ -44,26 +44,19 @@ def warn(report: "Report", with_counts: bool = True) -> None:
     if report.faults:
         say(f"{FAULT_ADVICE} The next run tries those files again.")
     if report.restored:
-        say("What was removed from these sources is back. `shapeseek index` alone would have left it out.")
+        say("What you had removed there is back. `shapeseek index` with no source leaves it out.")
     if with_counts:
         for line in _left_out(dict(report.unsupported.most_common()), dict(report.passed_over.most_common())):
             say(line)
 
 
 def status_lines(state: "Status") -> Iterator[str]:
-    from shapeseek.search.readiness import readiness, unmeasured_note
-
     yield f"Index: {state.folder}"
     yield f"Recipe: {state.recipe.name if state.recipe else 'not chosen yet'}"
-    if state.upgrading_to:
-        yield upgrade_note(state)
     yield f"Items: {state.items:,}"
     for name, count in state.collections.items():
         yield f"  {name}: {count:,}"
-    if state.unencoded:
-        yield readiness(state.unencoded, state.items)
-    if state.unmeasured:
-        yield unmeasured_note(state.unmeasured)
+    yield from state.notes
     for source, target in state.adaptations:
         yield f"Adapted: {target} to {source}"
     yield f"Sources: {len(state.sources):,}"
@@ -75,14 +68,6 @@ def status_lines(state: "Status") -> Iterator[str]:
     yield f"Failures: {len(state.failures):,}"
 
 
-def upgrade_note(state: "Status") -> str:
-    assert state.upgrading_to
-    return (
-        f"Upgrading to {state.upgrading_to.name}: {state.not_upgraded:,} items to go. Searches use the old"
-        " looks until `shapeseek index` has read them all, or they are removed."
-    )
-
-
 def _source_lines(source: "SourceStatus") -> Iterator[str]:
     options = [f"--collection {source.collection}"]
     if source.photos:
@@ -91,7 +76,7 @@ def _source_lines(source: "SourceStatus") -> Iterator[str]:
         options.append(f"--up {source.up}")
     options += [f"--ignore {pattern!r}" for pattern in source.ignore]
     when = f"scanned {source.refreshed[:16].replace('T', ' ')} UTC" if source.refreshed else "not scanned yet"
-    yield f"{source.items:,} items, {when}, with {' '.join(options)}"
+    yield f"{counted(source.items, 'item')}, {when}, with {' '.join(options)}"
     yield from _left_out(source.unsupported, source.passed_over)
     yield from (f"Removed: {path}" for path in source.removed[:_SHOWN])
     if len(source.removed) > _SHOWN:
@@ -115,6 +100,6 @@ def _left_out(unsupported: Mapping[str, int], passed_over: Mapping[str, int]) ->
     if others:
         kinds = [f"{count:,} {reason.split()[1]}" for reason, count in others.items() if reason != OTHER]
         examples = f" ({', '.join(kinds[:5])})" if kinds else ""
-        parts.append(f"{sum(others.values()):,} other files{examples}")
+        parts.append(counted(sum(others.values()), "other file") + examples)
     if parts:
         yield f"Passed over: {', '.join(parts)}"

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,9 @@ from shapeseek.describe.workers import ReaderDied, Result, Workers, usable_cores
 from shapeseek.encode.encoders import Encode, Encoder, open_encoder
 from shapeseek.encode.recipes import READY_MADE, Recipe
 from shapeseek.encode.text import TextEncoder
-from shapeseek.errors import InternalError, ReadError, Unreachable, UsageError
+from shapeseek.errors import InternalError, Unreachable, UsageError
 from shapeseek.formats.kinds import CAD_SUFFIXES
+from shapeseek.leaving import finishing_first
 from shapeseek.sources.location import Location
 from shapeseek.store.records import Description, Looks
 
@@ -63,7 +64,8 @@ class Describer:
 
     def _load(self, encoder: Future[Encoder]) -> None:
         try:
-            encoder.set_result(open_encoder(self.recipe, self._own_file, self._device))
+            with finishing_first():
+                encoder.set_result(open_encoder(self.recipe, self._own_file, self._device))
         except Exception as error:
             encoder.set_exception(error)
 
@@ -86,7 +88,7 @@ class Describer:
                 f"This index ({self.recipe.name}) cannot tell what words describe. The default preset can:"
                 " shapeseek index --upgrade --preset default"
             )
-        with self._loading_words:
+        with self._loading_words, finishing_first():
             if self._words is None:
                 tower = TextEncoder()
                 self._words = (
@@ -130,14 +132,11 @@ class Describer:
 
     def describe_query(self, location: Location, looks: bool = True) -> Description:
         """Describe one shape or photo set as soon as possible."""
-        loading = [self.start_loading()] if looks else []  # while the worker reads
+        if looks:
+            self.start_loading()  # while the worker reads
         encode = self.encode_in_parallel if looks else None
-        try:
-            with self.unpacker.opened(location) as ready:
-                return self._read(channels.describe_whole, ready, encode=encode)
-        except ReadError:
-            wait(loading)  # a process that ends within ONNX Runtime may abort
-            raise
+        with self.unpacker.opened(location) as ready:
+            return self._read(channels.describe_whole, ready, encode=encode)
 
     def _read(
         self, job: Callable[..., Result], location: Location, *more: Any, encode: Encode | None = None

@@ -43,6 +43,7 @@ class Keepers:
             bool(location.member),
             os.path.islink(location.path),
             not self._is_needed(copy),
+            any(item.notes for item in copy.names),
             bool(_NAME_OF_A_COPY.search(os.path.splitext(name)[0])),
             copy.cargo != CAD,
             not copy.cargo,

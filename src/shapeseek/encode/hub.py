@@ -12,6 +12,7 @@ from pathlib import Path
 from shapeseek.atomic import write_whole
 from shapeseek.cache import cache_folder
 from shapeseek.errors import EncoderError
+from shapeseek.leaving import may_be_cut_off
 from shapeseek.seals import is_intact, seal
 
 _WEIGHTS, _CONFIG, _TOKENIZER = "model.safetensors", "config.json", "tokenizer.json"
@@ -43,7 +44,8 @@ class Checkpoint:
             _log.warning("The cached %s of %s is damaged. It is downloaded again.", name, self.repository)
         if name == _WEIGHTS and self.has_tokenizer:
             self.file(_TOKENIZER)  # first, so that whoever has the weights has it too
-        path = self._download(name, is_damaged, patient)
+        with may_be_cut_off():
+            path = self._download(name, is_damaged, patient)
         if not _matches_its_name(path):
             raise EncoderError(f"{path.resolve()} is damaged. Delete it, and run this again while online.")
         _remove_broken_off_downloads(path)
@@ -125,7 +127,9 @@ def cached_file(name: str, build: Callable[[], bytes]) -> Path:
 
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock")):
+            with contextlib.ExitStack() as held:
+                with may_be_cut_off():  # another process may be downloading
+                    held.enter_context(FileLock(path.with_suffix(".lock")))
                 if not is_intact(path):
                     _log.debug("Building %s", path)
                     write_whole(path, build())

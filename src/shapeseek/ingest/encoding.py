@@ -13,6 +13,7 @@ from shapeseek.ingest.pool import Pass
 from shapeseek.ingest.report import Report
 from shapeseek.paths import upwards
 from shapeseek.progress import Monitor
+from shapeseek.store.looks import ENCODER_TROUBLE
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Failure, Item, Looks
 from shapeseek.store.writer import Writer
@@ -52,7 +53,7 @@ class Encoding:
 
     def run(self, work: dict[str, str], describer: Describer, monitor: Monitor) -> bool:
         """Returns whether it reached the end."""
-        if describer.is_local and not _has_loaded(describer, monitor.should_stop):
+        if describer.is_local and not self._has_loaded(describer, monitor.should_stop):
             return False
         stage = "Upgrading" if self._upgrading else "Encoding"
         return Pass[_Job](self._reader.database, monitor, stage, len(work)).run(
@@ -116,12 +117,13 @@ class Encoding:
                 )
         writer.prune()
 
-
-def _has_loaded(describer: Describer, should_stop: Callable[[], bool]) -> bool:
-    """A download may take long, and other work should not wait for it."""
-    loading = describer.start_loading()
-    while wait([loading], 0.2).not_done:
-        if should_stop():
-            return False
-    loading.result()
-    return True
+    def _has_loaded(self, describer: Describer, should_stop: Callable[[], bool]) -> bool:
+        """A download may take long, and other work should not wait for it. Searches tell of a failure."""
+        loading = describer.start_loading()
+        while wait([loading], 0.2).not_done:
+            if should_stop():
+                return False
+        if not self._upgrading:
+            self._reader.database.set_setting(ENCODER_TROUBLE, str(loading.exception() or ""))
+        loading.result()
+        return True

@@ -54,13 +54,14 @@ class Ingester:
         return library
 
     def add(self, named: Named, retry: bool, scheduler: str | None, monitor: Monitor) -> Report:
-        """Naming a source undoes the removals in it, unless that only says where it has moved."""
+        """Naming a source undoes the removals in it, unless that is to say what to ignore or where it is."""
         report, library = Report(), self.library()
         sources, has_moved = self._remember(named, library)
+        restores = not has_moved and named.ignore is None
         with self._database.transaction(write=True):
-            for source in () if has_moved else sources:
+            for source in sources if restores else ():
                 report.restored += self._reader.sources.let_in(source.path, source.collection)
-        library, manner = Library(self._reader), Manner(retry=retry, restores=not has_moved)
+        library, manner = Library(self._reader), Manner(retry=retry, restores=restores)
         return self._update(library, library.with_inner(sources), sources, report, scheduler, monitor, manner)
 
     def refresh(self, collection: str | None, scheduler: str | None, monitor: Monitor) -> Report:

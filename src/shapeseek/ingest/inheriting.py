@@ -23,7 +23,7 @@ from shapeseek.store.schema import LACKS_SOURCES
 from shapeseek.store.sources import Source
 
 _NOT_READ_THEN = frozenset({".kmz", ".pts", ".stpz"})
-_ARRIVED_TOGETHER_NS = 10**9
+_ARRIVED_TOGETHER_NS, _FEW = 10**9, 3
 _log = logging.getLogger(__name__)
 
 
@@ -32,7 +32,7 @@ def inherit_sources(reader: Reader, library: Library) -> dict[str, str]:
     database, files = reader.database, Files(reader.database)
     if not database.setting(LACKS_SOURCES):
         return {}
-    waiting = {}
+    waiting, before = {}, len(library.sources)
     for collection, root in files.roots():
         known = files.under(root, collection)
         kinds = defaultdict(list)
@@ -45,6 +45,8 @@ def inherit_sources(reader: Reader, library: Library) -> dict[str, str]:
         with database.transaction(write=True):
             for photos, own in kinds.items():
                 _inherit(Source(root, collection, photos), own, known, reader, library)
+    if count := len(library.sources) - before:
+        _log.warning("Worked out %s sources from the indexed files. `shapeseek status` lists them.", count)
     if not waiting:
         database.set_setting(LACKS_SOURCES, "")
     return waiting
@@ -114,12 +116,12 @@ def _arrived_at(found: Found) -> int:
 
 
 def _were_named_singly(source: Source, own: list[KnownFile], unwanted: list[str]) -> bool:
-    """One file is taken for its folder only if that holds no folders, and so is not such as the home."""
+    """A few files stand for their folder only if it holds no folders, and so is not such as the home."""
     if any(os.path.dirname(file.path) != source.path for file in own):
         return False
     if source.photos:
         return all(suffix_of(file.path) in PICTURE_SUFFIXES for file in own)
-    if len(own) > 1:
+    if len(own) > _FEW:
         return len(unwanted) > len(own)
     with contextlib.suppress(OSError), os.scandir(source.path) as listing:
         return bool(unwanted) or any(entry.is_dir() for entry in listing)

@@ -26,6 +26,7 @@ class Pass(Generic[Job]):
         running: set[Future[Job]] = set()
         is_stopped = False
         try:
+            self._database.set_setting("progress", f"0 {self.total} {self._stage}")
             monitor.on_stage(self._stage)
             monitor.progress(done, self.total)
             while True:
@@ -39,7 +40,7 @@ class Pass(Generic[Job]):
                 for future in finished:
                     job, done = future.result(), done + 1
                     with self._database.transaction(write=True):
-                        self._database.set_setting("progress", f"{done} {self.total}")
+                        self._database.set_setting("progress", f"{done} {self.total} {self._stage}")
                         commit(job)
                     monitor.progress(done, self.total)
         finally:

@@ -81,7 +81,11 @@ class Reading:
             yield Job(file, whole, error)
             return
         models, failures = (
-            {member: value for member, value in each.items() if not reason_for_member(member, found.ignore)}
+            {
+                member: value
+                for member, value in each.items()
+                if not reason_for_member(member, found.ignore, found.path)
+            }
             for each in (listing.models, listing.failures)
         )
         file.members, file.left_out = [*models, *failures], listing.left_out

@@ -1,5 +1,6 @@
 """The sources that a user names, with the options that they have from before."""
 
+import logging
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from shapeseek.store.reader import Reader
 from shapeseek.store.sources import Source
 
 _MOST_MISSING_TRIED, _FILES_TRIED = 50, 9
+_log = logging.getLogger(__name__)
 
 
 class Remembering:
@@ -36,6 +38,8 @@ class Remembering:
             source = Source(self._known_spelling(path, name), name, photos)
             earlier = moved.get(name) or next(iter(self._library.alike_around(source)), source)
             source = source._replace(ignore=earlier.ignore if ignore is None else tuple(filter(None, ignore)))
+            if source.ignore and (dropped := [each for each in earlier.ignore if each not in source.ignore]):
+                _log.warning("%s no longer ignores %s.", source.path, ", ".join(map(repr, dropped)))
             if name in moved:
                 self._store.move_removals(earlier.path, source.path, name)
                 self.has_seen_a_move = True

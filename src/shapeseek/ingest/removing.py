@@ -32,6 +32,9 @@ class Removal:
             if found and self._collection in {None, found[1].collection}:
                 ids.append(found[1].id)
                 continue
+            if members := self._reader.in_archive(str(target), self._collection):
+                ids += [item.id for _, item in members]
+                continue
             names = spellings(absolute(target), speller)
             if not (str(target) and (holders := self._holders(names))):
                 raise UsageError(f"{str(target)!r} matches nothing in the index. Nothing was removed.")

@@ -86,6 +86,7 @@ class Run:
             for source, target in Adaptations(self._reader.database).pairs():
                 _log.warning("%s was adapted to %s by the old looks. Run `adapt` again.", target, source)
             self._setup.finish_upgrade()
+            _log.warning("The upgrade is finished: the recipe is now %s.", next_recipe.name)
         return True
 
     def _record(self, wholes: dict[Source, Scan], report: Report) -> None:

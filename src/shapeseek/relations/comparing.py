@@ -48,7 +48,7 @@ class Comparing:
             return Held.of(mesh), "a mesh"
         if not isinstance(given, str | os.PathLike | Item):
             raise UsageError(f"What is compared is a path, an id or a mesh, not {given!r:.60}.")
-        indexed = self._reader.get(given.id) if isinstance(given, Item) else self._reader.find(str(given))
+        indexed = self._reader.get(given.id) if isinstance(given, Item) else self._reader.named(str(given))
         name = indexed[1].title if indexed else str(given)
         try:
             if indexed:

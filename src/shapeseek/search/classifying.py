@@ -45,7 +45,7 @@ def _by_words(reader: Reader, setup: Setup, classes: dict[str, str], where: Filt
     if not setup.recipe().reads_words:
         raise UsageError(
             f"This index ({setup.recipe().name}) cannot classify by words. Give some examples with --labels,"
-            " or make one with the default preset: shapeseek index FOLDER --preset default --index NEW_FOLDER"
+            " or change its preset: shapeseek index --upgrade --preset default"
         )
     names = sorted(classes)
     words = np.array([setup.describer().encode_words(classes[name]) for name in names])

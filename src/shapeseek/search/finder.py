@@ -24,7 +24,7 @@ from shapeseek.search.hits import ABOUT_THE_QUERY, Hit, Hits
 from shapeseek.search.names import is_a_file_name
 from shapeseek.search.pieces import Holders, holds
 from shapeseek.search.query import Query
-from shapeseek.search.readiness import readiness, unmeasured_note
+from shapeseek.search.readiness import NAMES_ONLY, readiness, unmeasured_note
 from shapeseek.search.relatives import BY_LOOKS, Relatives, Verdict
 from shapeseek.search.searcher import Ranking, Searcher
 from shapeseek.sizes import size_in
@@ -88,7 +88,9 @@ class HitFinder:
         unmeasured = self._reader.geometry.unmeasured() if partial or where.holes else 0
         notes = [f"{ABOUT_THE_QUERY}{note}." for note in query.notes]
         if unencoded and not partial and not query.is_empty:
-            notes.append(readiness(unencoded, self._reader.count()))
+            notes.append(readiness(self._reader, unencoded))
+        if query.text and weak and not self._describer().recipe.reads_words:
+            notes.append(NAMES_ONLY)
         if unmeasured:
             notes.append(unmeasured_note(unmeasured))
         if not hits and (note := self._reader.folder_note(where)):

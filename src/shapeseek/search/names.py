@@ -17,6 +17,8 @@ from shapeseek.store.words import without_extension, words_in
 
 _MOST_TERMS, _MOST_SLIPS = 16, 3
 _FILLER = frozenset("a an the of for with and or in on to my 3d model".split())
+_OF_A_COPY = re.compile(r"( ?\(\d+\)| (- )?copy( \d+)?)$", re.I)
+_FULL_WEIGHT = 4
 _IN_A_FOLDER = np.float32(0.7)
 _SAVED_FROM = 20_000
 
@@ -74,16 +76,17 @@ class _Names(Learned):
 
     def matches(self, text: str) -> NameMatches:
         *folders, name = names_in(text)
-        stems = dict.fromkeys([without_extension(without_extension(name)), without_extension(name), name])
-        typed = " ".join([*folders[-3:], next(iter(stems))]).split()
+        stem = without_extension(without_extension(name))
+        stems = dict.fromkeys([stem, without_extension(name), name, _OF_A_COPY.sub("", stem)])
+        typed = " ".join([*folders[-3:], stem]).split()
         qualities, shares, has_all = self._by_terms([each for each in typed if each.lower() not in _FILLER])
         if len(typed) > 1 and (joined := "".join(words_in(" ".join(typed)))):
             together, is_whole = self._by_term(joined, False)
             qualities, has_all = np.maximum(qualities, together), has_all | (together > 0)
             shares[is_whole] = 1
         by_terms = qualities.copy()
-        for stem in filter(None, ("".join(words_in(each)) for each in stems)):
-            is_it = self.own.equal_to(letters_of(stem))[self.own.line_of_]
+        for whole in filter(None, ("".join(words_in(each)) for each in stems)):
+            is_it = self.own.equal_to(letters_of(whole))[self.own.line_of_]
             qualities[is_it], shares[is_it], has_all[is_it] = 1, 1, True
         found = np.flatnonzero(qualities)
         lines = self.own.line_of_[found]
@@ -97,7 +100,7 @@ class _Names(Learned):
         waiting = [words for words in map(words_in, dict.fromkeys(typed)) if any(map(str.isalnum, words))]
         waiting = waiting or list(filter(None, map(words_in, typed)))
         total, wholes = np.zeros((2, len(self.numbers_)), np.float32)
-        has_all, terms, slips = np.ones(len(total), bool), 0, 0
+        has_all, terms, slips = np.ones(len(total), bool), 0.0, 0
         for _ in range(_MOST_TERMS):
             if not waiting:
                 break
@@ -107,7 +110,12 @@ class _Names(Learned):
             if len(words) > 1 and not qualities.any():  # as in another order
                 waiting += [[word] for word in words]
                 continue
-            total, wholes, terms = total + qualities, wholes + is_whole, terms + 1
+            weight = np.float32(min(len("".join(words).encode()), _FULL_WEIGHT))  # a lone digit says little
+            total, wholes, terms = (
+                total + weight * qualities,
+                wholes + weight * is_whole,
+                terms + float(weight),
+            )
             has_all &= qualities > 0
         return total / max(terms, 1), wholes / max(terms, 1), has_all & (terms > 0)
 

@@ -17,7 +17,7 @@ from shapeseek.describe.setup import Setup
 from shapeseek.encode.probes import probe
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.formats.kinds import COARSE
+from shapeseek.formats.kinds import COARSE, SHAPE_SUFFIXES, suffix_of
 from shapeseek.formats.sketch import framed_sketch, is_sketch
 from shapeseek.geometry.channel import Geometry
 from shapeseek.search.names import NameIndex, NameMatches
@@ -95,7 +95,8 @@ class QueryReader:
         if isinstance(query, Query):
             return self._still_good(query)
         looks = looks and not self._lacks_all_looks()
-        if isinstance(query, str | int | np.integer) and (found := self._reader.find(str(query))):
+        find = self._reader.named if isinstance(query, str) else self._reader.find
+        if isinstance(query, str | int | np.integer) and (found := find(str(query))):
             return self._of_item(*found, looks)
         if isinstance(query, Item):
             return self._of_item(*self._reader.get(query.id), looks)
@@ -109,6 +110,10 @@ class QueryReader:
                 raise UsageError("Search by one model, or by pictures of one object.")
             first: Query = several[0]
             return replace(first, views=np.vstack([self._still_good(each).views for each in several]))
+        if len(several) > 1 and any(
+            suffix_of(str(each)) in SHAPE_SUFFIXES for each in several if isinstance(each, str | os.PathLike)
+        ):
+            raise UsageError("Search by one model, or by pictures of one object. --each takes many queries.")
         if len(several) and all(map(_is_picture, several)):
             return self._from_pictures(several, sketch)
         return self._from_vectors(query)

@@ -1,12 +1,28 @@
 """How much of an index is ready, in words."""
 
+from shapeseek.store.looks import ENCODER_TROUBLE
+from shapeseek.store.reader import Reader
 
-def readiness(unencoded: int, items: int) -> str:
-    return (
-        f"{items - unencoded:,} of {items:,} items have their looks so far. The others are found by name,"
-        " size and geometry until `shapeseek index` has finished."
-    )
+NAMES_ONLY = (
+    "With this index's preset, text finds only names. To find what words describe, run: shapeseek index"
+    " --upgrade --preset default"
+)
+
+
+def readiness(reader: Reader, unencoded: int) -> str:
+    items, trouble = reader.count(), reader.database.setting(ENCODER_TROUBLE)
+    ready = f"{items - unencoded:,} of {items:,} items have their looks so far."
+    if trouble:
+        return f"{ready} The others are found by name, size and geometry. Encoding has stopped: {trouble}"
+    return f"{ready} The others are found by name, size and geometry until indexing has finished."
 
 
 def unmeasured_note(count: int) -> str:
     return f"{count:,} items have no geometry yet, so no holes and no pieces. `shapeseek index` adds it."
+
+
+def upgrade_note(recipe: str, count: int) -> str:
+    return (
+        f"Upgrading to {recipe}: {count:,} items to go. Searches use the old looks until `shapeseek index` has"
+        " read them all, or they are removed."
+    )

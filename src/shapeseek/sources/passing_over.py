@@ -1,10 +1,12 @@
 """Which files are not indexed, and the words under which they are counted."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatch
+from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from shapeseek.formats.kinds import PICTURE_SUFFIXES, is_unsupported, suffix_of
 from shapeseek.paths import folded, upwards
@@ -35,17 +37,39 @@ def is_hidden(name: str) -> bool:
     return name.startswith("~$") or name.lower() in _SYSTEM or is_bin(name)
 
 
-def reason_for_name(name: str, ignore: Sequence[str] = ()) -> str | None:
-    """Why a file or a folder of this name is passed over, if it is."""
+def reason_for_entry(path: str, name: str, ignore: Sequence[str] = ()) -> str | None:
+    """Why a file or a folder of this path and name is passed over, if it is."""
     if is_hidden(name):
         return BIN if is_bin(name) else HIDDEN
-    if ignore and any(fnmatch(folded(name), folded(pattern)) for pattern in ignore):
+    if ignore and _matcher(tuple(ignore))(f"/{folded(path).replace(os.sep, '/')}"):
         return IGNORED
     return None
 
 
-def reason_for_member(member: str, ignore: Sequence[str] = ()) -> str | None:
-    return next(filter(None, (reason_for_name(name, ignore) for name in member.split("/"))), None)
+@lru_cache(maxsize=64)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """A pattern is for a name, or with slashes for the last few names of a path."""
+    split = [re.split(r"[/\\]+", folded(pattern)) for pattern in patterns]
+    lasts = [[name for name in reversed(names) if name not in {"", "."}] for names in split]
+
+    def matches(path: str) -> bool:
+        names = path.split("/")[::-1]
+        return any(own and len(own) < len(names) and all(map(_is_like, names, own)) for own in lasts)
+
+    return matches
+
+
+def _is_like(name: str, pattern: str) -> bool:
+    """Brackets are common in names, so they also stand for themselves."""
+    return fnmatchcase(name, pattern) or ("[" in pattern and fnmatchcase(name, pattern.replace("[", "[[]")))
+
+
+def reason_for_member(member: str, ignore: Sequence[str] = (), archive: str = "") -> str | None:
+    path = archive
+    for name in member.split("/"):
+        if reason := reason_for_entry(path := f"{path}/{name}", name, ignore):
+            return reason
+    return None
 
 
 def reason_for_kind(path: str) -> str:
@@ -86,7 +110,7 @@ class Rules:
 
     def reason_for(self, path: str, name: str) -> str | None:
         """Why an entry of a folder is passed over, if it is."""
-        return REMOVED if path in self.removed else reason_for_name(name, self.ignore)
+        return REMOVED if path in self.removed else reason_for_entry(path, name, self.ignore)
 
     def keeps_out(self, path: str) -> bool:
         """Whether a path below the source is passed over, itself or through a folder above it."""
@@ -94,8 +118,8 @@ class Rules:
 
     def ignores(self, path: str) -> bool:
         """As `keeps_out`, by the patterns alone."""
-        names = map(os.path.basename, self._down_to(path))
-        return any(reason_for_name(name, self.ignore) == IGNORED for name in names)
+        places = self._down_to(path)
+        return any(reason_for_entry(each, os.path.basename(each), self.ignore) == IGNORED for each in places)
 
     def leaves_to_another(self, path: str) -> bool:
         return not self.elsewhere.isdisjoint(self._down_to(path))

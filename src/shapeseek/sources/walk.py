@@ -77,7 +77,7 @@ def scan(
     """List the models and photo sets at or under an absolute path.
 
     Folders of pictures are photo sets if they outnumber the models, so that no stray file decides what a
-    source is. Those in ``known_sets`` always are.
+    source is. Once it has ``known_sets``, only the likely pictures of its models are not.
     """
     rules = rules or Rules.plain(path)
     result, indexed = Scan(path, rules), readable_suffixes() | ARCHIVE_SUFFIXES
@@ -103,11 +103,14 @@ def scan(
         for (folder, mount), files in pictures.items()
         for name, views in photo_sets(folder, files).items()
     ]
-    takes_all = rules.photos or (takes_new_sets and _are_the_main_thing(sets, models, path, known_sets))
+    taken = [name for name, _, _ in sets] if rules.photos else known_sets
+    if takes_new_sets and not rules.photos:
+        taken = _objects_among(sets, models, path, known_sets)
+    taken = set(taken)
     for name, mount, views in sets:
         if name != path and name in rules.removed:
             result.left_out[passing_over.REMOVED] += len(views)
-        elif takes_all or name in known_sets:
+        elif name in taken:
             wanted.append((name, mount, views))
         else:
             result.left_out[passing_over.PICTURES] += len(views)
@@ -119,18 +122,20 @@ def scan(
     return result
 
 
-def _are_the_main_thing(
+def _objects_among(
     sets: list[tuple[str, str, tuple[str, ...]]], models: list[str], source: str, known: Collection[str]
-) -> bool:
+) -> list[str]:
     """Pictures that lie beside a model, or in a folder such as ``textures``, are likely the model's."""
-    if not models or not sets:
-        return True
-    with_models = set(map(os.path.dirname, models))
-    votes = sum(
-        name in known or not (os.path.dirname(views[0]) in with_models or is_for_models(name[len(source) :]))
+    with_models = set(map(os.path.dirname, models)) if sets else set()
+    likely = [
+        name
         for name, _, views in sets
-    )
-    return votes >= len(models) if known else votes > len(models)
+        if name in known
+        or not (os.path.dirname(views[0]) in with_models or is_for_models(name[len(source) :]))
+    ]
+    if not models or len(likely) + bool(known) > len(models):
+        return [name for name, _, _ in sets]
+    return likely if known else []
 
 
 def target_was_deleted(link: str, root: str) -> bool:

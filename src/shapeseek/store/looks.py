@@ -8,6 +8,8 @@ from shapeseek.arrays import Array
 from shapeseek.store.database import Database
 from shapeseek.store.records import Looks
 
+ENCODER_TROUBLE = "encoder trouble"
+"""A setting: why the last run could not load the encoder."""
 _NOT_UPGRADED = "SELECT key FROM contents WHERE key NOT IN (SELECT content FROM next_views)"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
-from shapeseek.paths import absolute
+from shapeseek.paths import absolute, upwards
 from shapeseek.store.database import Database
 from shapeseek.store.files import FileState
 from shapeseek.store.filter import Filter
@@ -130,6 +130,22 @@ class Reader:
             return None
         row = self.database.rows(f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE id = ?", item_id).fetchone()
         return row and _item(row)  # type: ignore[no-any-return]
+
+    def in_archive(self, written: str, collection: str | None = None) -> list[tuple[int, Item]]:
+        """The items at or below a path that goes on inside an archive, as a listing prints it."""
+        path = absolute(written)
+        if "\0" in path or not any(map(os.path.isfile, upwards(os.path.dirname(path)))):
+            return []
+        return list(self.items(Filter(collection, path)))
+
+    def named(self, written: str) -> tuple[int, Item] | None:
+        """By its id, or by its path inside an archive."""
+        if found := self.find(written):
+            return found
+        members = (each for each in self.in_archive(written) if not each[1].part)
+        return next(
+            (each for each in members if os.path.normpath(each[1].location) == absolute(written)), None
+        )
 
     def get(self, item_id: str) -> tuple[int, Item]:
         if found := self.find(item_id):
@@ -285,12 +301,13 @@ class Reader:
         found = self.find(item_id)
         return found and self.thumbnail(found[0])
 
-    def progress(self) -> tuple[int, int] | None:
+    def activity(self) -> tuple[int, int, str] | None:
+        """The models done and to do in a run that is under way, and its pass."""
         state = self.database.setting("progress")
         if not state or not self.database.is_being_written():
             return None
-        done, total = map(int, state.split())
-        return done, total
+        done, total, *stage = state.split()
+        return int(done), int(total), " ".join(stage)
 
     def failures(self) -> list[Failure]:
         sql = "SELECT path, member, cause FROM failures JOIN files ON files.key = file ORDER BY 1, 2"

@@ -13,6 +13,7 @@ from shapeseek.duplicates.groups import Duplicates, checked_kinds
 from shapeseek.errors import UsageError
 from shapeseek.index import Index
 from shapeseek.search.query import MAX_TEXT
+from shapeseek.status import Status
 from shapeseek.store.records import Item
 from shapeseek.web import schemas
 from shapeseek.web.filters import Filters
@@ -26,7 +27,7 @@ Few = Annotated[list[str] | None, Query(max_length=50)]
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
 _JPEG: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"image/jpeg": _BINARY}}}}
 _QUICK_METHODS = ("default", "cosine")
-_STATUS_SECONDS = 2
+_STATUS_SECONDS, _STATUS_KEPT_FROM = 2, 1000
 
 
 def router(index: Index) -> APIRouter:
@@ -42,10 +43,12 @@ def router(index: Index) -> APIRouter:
     def status() -> schemas.StatusOut:
         """What the index holds, how indexing is going, and what failed."""
         asked = time.monotonic()
-        # Failures and sources change without the items.
-        _, state = remembered(
-            "status", lambda: (asked, index.status()), lambda answer: asked < answer[0] + _STATUS_SECONDS
-        )
+
+        def is_recent(answer: tuple[float, Status]) -> bool:
+            """Failures and sources change without the items. Only a large index's are worth keeping."""
+            return answer[1].items > _STATUS_KEPT_FROM and asked < answer[0] + _STATUS_SECONDS
+
+        _, state = remembered("status", lambda: (asked, index.status()), is_recent)
         return schemas.StatusOut(
             items=state.items,
             collections=state.collections,
@@ -53,7 +56,9 @@ def router(index: Index) -> APIRouter:
             recipe=state.recipe.name if state.recipe else None,
             words=bool(state.recipe and state.recipe.reads_words),
             indexing=index.progress(),
+            stage=index.stage(),
             unencoded=state.unencoded,
+            notes=list(map(schemas.as_text, state.notes)),
             sources=list(map(schemas.SourceOut.of, state.sources)),
             unsupported=state.unsupported,
             passed_over=state.passed_over,

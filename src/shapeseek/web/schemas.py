@@ -143,7 +143,9 @@ class StatusOut(BaseModel):
     recipe: str | None
     words: bool = Field(description="Whether words find what looks so. Names are always found.")
     indexing: tuple[int, int] | None = Field(description="Models done and to do, in a run's present pass.")
+    stage: str | None = Field(description="The name of that pass.")
     unencoded: int = Field(description="Items that have no looks yet.")
+    notes: list[str] = Field(description="What is not ready yet, in words.")
     sources: list[SourceOut]
     unsupported: dict[str, int] = Field(description="Files of 3D formats that cannot be read.")
     passed_over: dict[str, int] = Field(description="All other files that are not indexed, by reason.")

@@ -99,24 +99,31 @@ function offer(select, values) {
   select.value = state().get(select.name) ?? "";
 }
 
+const hasUnsentText = () => ["text", ...FILTERS].some((field) => form.elements[field].value !== (state().get(field) ?? ""));
+
 async function watchStatus() {
   const index = await api("api/status").catch(() => null);
-  setTimeout(watchStatus, index?.indexing ? 1500 : 5000);
+  setTimeout(watchStatus, index?.indexing || !index?.items ? 1500 : 5000);
   if (!index) return;
   offer(form.elements.collection, Object.keys(index.collections));
   offer(form.elements.format, index.formats);
-  form.elements.text.placeholder = index.words
+  form.elements.text.placeholder = index.words && index.unencoded < index.items
     ? `Name or describe a shape among ${count(index.items, "item")}`
     : `Find a name among ${count(index.items, "item")}`;
   Object.assign($("#status-badge"), { hidden: !index.failed, textContent: index.failed });
   $("#indexing").hidden = !index.indexing;
   if (index.indexing) {
     const [value, max] = index.indexing;
-    $("#indexing span").textContent = `Indexing: ${value.toLocaleString("en")} of ${max.toLocaleString("en")}`;
+    $("#indexing span").textContent = `${index.stage || "Indexing"}: ${value.toLocaleString("en")} of ${max.toLocaleString("en")}`;
     Object.assign($("#indexing progress"), { value, max });
   }
-  const changed = known && (known.items !== index.items || known.failed !== index.failed);
-  if (changed && (state().get("view") === "status" || !known.items)) {
+  const summary = (status) => JSON.stringify([status.items, status.failed, status.notes, status.sources]);
+  // Results stay as they are, but a listing fills as files come in, unless that would take the keyboard away.
+  const isListing = !form.hidden && !["text", "id", "upload", "like", "item"].some((name) => state().get(name));
+  const isInUse = $("#content").contains(document.activeElement) || hasUnsentText();
+  const mayRedraw = !isInUse && (!known?.items || (isListing && known.items !== index.items));
+  const follows = state().get("view") === "status" || mayRedraw;
+  if (known && summary(known) !== summary(index) && follows) {
     shownAddress = null;
     show();
   }

@@ -40,6 +40,13 @@ function request(...dropped) {
   return parameters;
 }
 
+async function whyEmpty() {
+  const index = await api("api/status");
+  if (index.items) return "Nothing matches. Try other words, or loosen the filters.";
+  if (index.sources.some((source) => !source.refreshed)) return "Reading your files. They appear here as they are measured; the very first run takes a minute to start.";
+  return "Nothing to show. Add models with: shapeseek index FOLDER";
+}
+
 async function search() {
   const parameters = request();
   const searching = ["text", "id", "upload", "like"].some((name) => parameters.get(name));
@@ -47,9 +54,9 @@ async function search() {
   const items = searching ? answer.hits : answer;
   const cards = items.map((item) => card(item, [item.size_text || item.format, item.verdict, item.distinction].filter(Boolean), searching));
   const unit = items.some((item) => item.unit === "assumed") && el("p", { class: "hint" }, "A size with ? is from a file that names no unit, so millimetres are assumed.");
-  const empty = "Nothing to show. Loosen the filters, or add models with: shapeseek index FOLDER";
+  const empty = !items.length && (await whyEmpty());
   return {
-    notice: [...(answer.notes ?? []), answer.weak && "Nothing is a good match. These are only the nearest."].filter(Boolean).join(" ") || (!items.length && empty),
+    notice: [...(answer.notes ?? []), answer.weak && "Nothing is a good match. These are only the nearest."].filter(Boolean).join(" ") || empty,
     elements: [el("div", { class: "grid" }, ...cards), showMore(items.length, items.length >= +parameters.get("k")), unit],
   };
 }
@@ -86,10 +93,19 @@ async function status() {
   const facts = [["Recipe", index.recipe], ["Formats", index.formats.join(", ")]];
   const failures = definitions(index.failures.map((failure) => [failure.location, failure.cause]));
   const panel = (kind, title, body) => el("section", { class: `panel ${kind}` }, el("h2", {}, title), body);
+  const sources = index.sources.map((source) => [
+    source.path,
+    `${count(source.items, "item")} in ${source.collection}${source.out_of_reach ? `; ${source.out_of_reach} out of reach` : ""}`,
+  ]);
+  const counts = (table, suffix) => Object.entries(table).map(([reason, number]) => [reason + suffix, number.toLocaleString("en")]);
+  const leftOut = [...counts(index.unsupported, " (not read)"), ...counts(index.passed_over, "")];
   return {
+    notice: index.notes.join(" "),
     elements: [
       panel("", count(index.items, "item"), definitions(facts)),
       panel("", "Collections", definitions(collections)),
+      sources.length && panel("", "Sources", definitions(sources)),
+      leftOut.length && panel("", "Passed over", definitions(leftOut)),
       panel("failures", index.failed ? `${count(index.failed, "file")} could not be indexed` : "No failures", failures),
     ],
   };
