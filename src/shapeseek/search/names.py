@@ -100,7 +100,7 @@ class _Names(Learned):
         waiting = [words for words in map(words_in, dict.fromkeys(typed)) if any(map(str.isalnum, words))]
         waiting = waiting or list(filter(None, map(words_in, typed)))
         total, wholes = np.zeros((2, len(self.numbers_)), np.float32)
-        has_all, terms, slips = np.ones(len(total), bool), 0.0, 0
+        has_all, weights, slips = np.ones(len(total), bool), 0, 0
         for _ in range(_MOST_TERMS):
             if not waiting:
                 break
@@ -110,14 +110,12 @@ class _Names(Learned):
             if len(words) > 1 and not qualities.any():  # as in another order
                 waiting += [[word] for word in words]
                 continue
-            weight = np.float32(min(len("".join(words).encode()), _FULL_WEIGHT))  # a lone digit says little
-            total, wholes, terms = (
-                total + weight * qualities,
-                wholes + weight * is_whole,
-                terms + float(weight),
-            )
+            weight = min(len("".join(words).encode()), _FULL_WEIGHT)  # a lone digit says little
+            total += weight * qualities
+            wholes += weight * is_whole
+            weights += weight
             has_all &= qualities > 0
-        return total / max(terms, 1), wholes / max(terms, 1), has_all & (terms > 0)
+        return total / max(weights, 1), wholes / max(weights, 1), has_all & (weights > 0)
 
     def _by_term(self, term: str, may_slip: bool) -> tuple[Array, Array]:
         """For each item, its quality, and whether it is whole words. A term that some name has is no slip."""

@@ -23,6 +23,6 @@ def unmeasured_note(count: int) -> str:
 
 def upgrade_note(recipe: str, count: int) -> str:
     return (
-        f"Upgrading to {recipe}: {count:,} items to go. Searches use the old looks until `shapeseek index` has"
-        " read them all, or they are removed."
+        f"Upgrading to {recipe}: {count:,} items to go. Searches use the old looks until `shapeseek index`"
+        " has read them all, or they are removed."
     )
