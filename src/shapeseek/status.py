@@ -79,7 +79,7 @@ def status_of(reader: Reader, setup: Setup) -> Status:
         sources.append(_of_source(reader, source, outcome, own))
     unmeasured, unencoded = reader.geometry.unmeasured(), reader.looks.count_lacking()
     not_upgraded = reader.looks.count_lacking(upgrading=True) if upgrading_to else 0
-    notes = [readiness(reader, unencoded)] if unencoded else []
+    notes = [readiness(reader, unencoded, in_full=True)] if unencoded else []
     if unmeasured:
         notes.append(unmeasured_note(unmeasured))
     if upgrading_to:

@@ -7,27 +7,14 @@ import DracoPy
 import numpy as np
 import pytest
 import trimesh
+from meshes import extents
 
 from shapeseek import ReadError
 from shapeseek.formats import read_model
 from shapeseek.formats.meshopt import decode
-from shapeseek.geometry.parts import distinct_parts
 from shapeseek.geometry.surface import face_areas
 
 BOX = trimesh.creation.box([1, 2, 3])
-
-
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(name, data, **options):
-        (tmp_path / name).write_bytes(data if isinstance(data, bytes) else data.encode())
-        return distinct_parts(read_model(tmp_path / name, **options))
-
-    return write_and_read
-
-
-def extents(model):
-    return np.ptp(model.shape.vertices, axis=0) * (model.unit_mm or 1)
 
 
 def ply(encoding, *lines):

@@ -12,7 +12,7 @@ def test_merged_halves_equal_the_whole(cli, indexed, shapes, index, tmp_path):
         Index(shutil.copytree(indexed.folder, tmp_path / name)).remove(shapes / gone)
     assert "36 new" in cli("merge", tmp_path / "a", tmp_path / "b", "--index", index.folder).stdout
     assert same_index(index, indexed)
-    assert index.add(shapes).unchanged == 36
+    assert index.refresh().unchanged == 36
     Index(tmp_path / "other").add_vectors(["x"], np.ones((1, 384)))
     with pytest.raises(UsageError, match="another recipe"):
         index.merge(tmp_path / "other")

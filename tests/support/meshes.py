@@ -81,3 +81,8 @@ def half(mesh, normal=(1, 0.3, 0.2)):
 def cloud(mesh, count=4000, noise=0.0):
     points = trimesh.sample.sample_surface(mesh, count, seed=0)[0]
     return Shape(points + np.random.default_rng(0).normal(0, noise, points.shape))
+
+
+def extents(model):
+    """In millimetres."""
+    return np.ptp(model.shape.vertices, axis=0) * (model.unit_mm or 1)

@@ -6,11 +6,12 @@ from shapeseek.errors import UsageError
 from shapeseek.ingest.changes import Changes
 from shapeseek.ingest.departures import Departures
 from shapeseek.ingest.ids import Ids
+from shapeseek.ingest.library import Library
 from shapeseek.ingest.report import Report
 from shapeseek.sources.disk import Disk
 from shapeseek.sources.passing_over import Rules
 from shapeseek.stamps import changed_at
-from shapeseek.store.files import KnownFile
+from shapeseek.store.files import Files, KnownFile
 from shapeseek.store.id_register import Place
 from shapeseek.store.incoming import Incoming, IncomingFile
 from shapeseek.store.reader import Reader
@@ -31,9 +32,19 @@ def merge(into: Reader, other: Reader) -> None:
         _FileMerge(into, other, name).run()
     writer.ids.remember(incoming.former_ids())
     into.sources.take_from(other.sources)
+    _undo_removals_with_files(into)
     if other.database.version < 3 or other.database.setting(LACKS_SOURCES):
         into.database.set_setting(LACKS_SOURCES, "yes")
     writer.prune()
+
+
+def _undo_removals_with_files(reader: Reader) -> None:
+    """What one index has removed and the other has, the merged one has."""
+    library, files = Library(reader), Files(reader.database)
+    for collection in {source.collection for source in library.sources}:
+        for path in reader.sources.removed_paths(collection):
+            if files.has_any_under(path, collection) and not library.within(path):
+                reader.sources.let_in(path, collection)
 
 
 def _merge_ready_made(into: Reader, other: Reader, collection: str, contents: dict[str, int]) -> None:
@@ -58,7 +69,7 @@ class _FileMerge:
         self._writer, self._incoming, self._disk = Writer(into.database), Incoming(other.database), Disk()
         arrivals = self._arrivals() if into.has_collection(collection) else set()
         departures = Departures(self._writer.ids, collection, self._disk, Changes(arrivals=arrivals))
-        self._ids = Ids(into, collection, departures, Report())
+        self._ids = Ids(into, collection, departures, Report(), restores=True)
 
     def run(self) -> None:
         for file in self._incoming.files(self._collection):

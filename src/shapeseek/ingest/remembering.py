@@ -24,6 +24,7 @@ class Remembering:
         self._store, self._files, self._library = reader.sources, Files(reader.database), library
         self._by_real_path = {(os.path.realpath(s.path), s.collection): s.path for s in library.sources}
         self.has_seen_a_move = False
+        """Of a folder."""
 
     def remember(
         self, path: str, collection: str | None, photos: bool, ignore: Sequence[str] | None
@@ -42,7 +43,7 @@ class Remembering:
                 _log.warning("%s no longer ignores %s.", source.path, ", ".join(map(repr, dropped)))
             if name in moved:
                 self._store.move_removals(earlier.path, source.path, name)
-                self.has_seen_a_move = True
+                self.has_seen_a_move |= os.path.isdir(path)
             self._hand_down(source, earlier.ignore)
             self._library.put(source)
             self._by_real_path.setdefault((os.path.realpath(source.path), name), source.path)

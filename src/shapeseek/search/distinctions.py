@@ -33,5 +33,6 @@ def _own_folders(items: list[Item]) -> list[str]:
     """Less the folders that all begin and end with. One that has none left keeps the last of the first."""
     paths = [PurePath(item.location).parent.parts for item in items]
     start = shared_length(paths)
-    end = shared_length([path[start:][::-1] for path in paths])
+    end = shared_length([list(map(folded, path[start:][::-1])) for path in paths])
+    end = min(end, max(map(len, paths)) - start - 1) if len(set(paths)) > 1 else 0
     return ["/".join(path[start : len(path) - end] or path[:start][-1:]) for path in paths]

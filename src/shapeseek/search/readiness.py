@@ -9,11 +9,12 @@ NAMES_ONLY = (
 )
 
 
-def readiness(reader: Reader, unencoded: int) -> str:
+def readiness(reader: Reader, unencoded: int, in_full: bool = False) -> str:
     items, trouble = reader.count(), reader.database.setting(ENCODER_TROUBLE)
     ready = f"{items - unencoded:,} of {items:,} items have their looks so far."
     if trouble:
-        return f"{ready} The others are found by name, size and geometry. Encoding has stopped: {trouble}"
+        cause = trouble if in_full else "the status says why."
+        return f"{ready} The others are found by name, size and geometry. Encoding has stopped: {cause}"
     return f"{ready} The others are found by name, size and geometry until indexing has finished."
 
 

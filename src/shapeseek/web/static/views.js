@@ -42,9 +42,10 @@ function request(...dropped) {
 
 async function whyEmpty() {
   const index = await api("api/status");
-  if (index.items) return "Nothing matches. Try other words, or loosen the filters.";
-  if (index.sources.some((source) => !source.refreshed)) return "Reading your files. They appear here as they are measured; the very first run takes a minute to start.";
-  return "Nothing to show. Add models with: shapeseek index FOLDER";
+  if (index.stage === "Measuring" || index.sources.some((source) => !source.refreshed)) {
+    return "Nothing yet. Your files appear as they are measured; the very first run takes a minute to start.";
+  }
+  return index.items ? "Nothing matches. Try other words, or loosen the filters." : "Nothing to show. Add models with: shapeseek index FOLDER";
 }
 
 async function search() {
