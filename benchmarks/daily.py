@@ -75,12 +75,15 @@ def names(data, work, _):
         with Index(work / f"printers-{preset}", preset=preset) as index:
             index.add(data / "printers")
             random, places = np.random.default_rng(0), {}
-            for name in sorted({item.name for item in index.items() if not item.part}):
+            every = sorted({item.name for item in index.items() if not item.part})
+            for name in every:
                 longest = max(words_in(os.path.splitext(name)[0]), key=len)
                 for way, text in typed(name, random).items():
                     found = [hit.name for hit in index.search(text=text, k=5)]
                     right = [longest in words_in(each) if "alone" in way else each == name for each in found]
                     places.setdefault(way, []).append((right[:1] == [True], any(right)))
+                    if way == "any 8 letters" and sum(text.lower() in each.lower() for each in every) <= 5:
+                        places.setdefault(f"{way} that at most 5 names have", []).append(places[way][-1])
             for way, each in places.items():
                 first, top = np.mean(each, axis=0)
                 print(f"{preset}, {way}: {first:.3f} first, {top:.3f} in the top 5, of {len(each)}")
@@ -110,7 +113,7 @@ def many_names(data, work, _, count=200_000):
                 for path, model in files[start : start + 1000]:
                     archive.writestr(path, model)
     random = np.random.default_rng(1)
-    with Index(work / "many-names", preset="fast") as index:
+    with Index(work / "many-names") as index:
         print(f"{count:,} items indexed in {index.add(source).seconds:.0f} s")
         times = {}
         for path, _ in files[:: count // 100]:

@@ -9,6 +9,7 @@ from meshes import stl
 from packing import zipped
 
 from shapeseek import Index
+from shapeseek.describe.describer import Describer
 from shapeseek.search import by_words, names
 from shapeseek.search.spelling import BEGINNING, INSIDE, SLIP, WORDS, Lines, letters_of
 
@@ -126,7 +127,7 @@ def test_saved_names_follow_the_index(tiny, write, files, monkeypatch):
     assert [len(Index(tiny.folder).search(text=text)) for text in ("cog", "gear")] == [1, 0]
 
 
-def test_a_common_word_is_no_slip_and_no_fragment(shapes, write, files, tmp_path):
+def test_a_word_is_no_slip_and_no_fragment(shapes, write, files, tmp_path, monkeypatch):
     for number in range(1, 4):
         write(f"{number}.stl", (shapes / f"chair/chair_{number}.stl").read_bytes())
     for number, name in enumerate(["chain", "chairman", "Stu\u0308hle", "tensioner"]):
@@ -135,10 +136,15 @@ def test_a_common_word_is_no_slip_and_no_fragment(shapes, write, files, tmp_path
         index.add(files)
         found = [hit.name for hit in index.search(text="chair", k=4)]
         assert (sorted(found[:3]), found[3]) == (["1.stl", "2.stl", "3.stl"], "chairman.stl")
-        for text, name in ("Stühle", "Stu\u0308hle"), ("tensoiner", "tensioner"), ("chain", "chain"):
+        assert [hit.name for hit in index.search(text="tensoiner")] == ["tensioner.stl"]
+        for text, name in ("Stühle", "Stu\u0308hle"), ("tensioner", "tensioner"), ("chain", "chain"):
             hits = index.search(text=text)
             assert (hits[0].name, hits[0].weak, len(hits)) == (f"{name}.stl", False, 7)
             assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+        (files / "chairman.stl").unlink()
+        index.refresh()
+        monkeypatch.setattr(Describer, "knows_words", lambda *_: False)  # as for a rare word
+        assert [hit.name for hit in index.search(text="chair", k=4)] == [*found[:3], "chain.stl"]
 
 
 def is_one_slip_from(term, text):

@@ -18,7 +18,8 @@ from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
 _MOST_ORDERED = 2000
-_FIRST_BY_LOOKS, _BEGINNINGS_SHOWN = 3, 2
+_FIRST_BY_LOOKS, _DOUBTFUL_SHOWN = 3, 2
+_LONG_TEXT = 7
 
 
 class ByWords:
@@ -39,30 +40,39 @@ class ByWords:
         if is_a_file or not (describer().recipe.reads_words and self._reader.has_looks()):
             return self._by_names()
         are_common_words = describer().knows_words(text)
-        if not are_common_words and matches.has_all.sum() >= self._k:
+        if not are_common_words and self._names_suffice():
             return self._by_names()
         self._query = replace(self._query, words=describer().encode_words(text))
         fitted = searcher.rankers.get(method)
         among = searcher.allowed(fitted, self._where)
         return self._with_looks(searcher.rank(self._query, fitted, among, self._k, True), are_common_words)
 
+    def _names_suffice(self) -> bool:
+        """They fill the list, or a long text is only a fragment of them or a slip, and so no word."""
+        sure, is_long = self._matches.are_no_chance.sum(), len(self._query.text) >= _LONG_TEXT
+        return bool(sure >= self._k or (sure and is_long and not (self._matches.shares == 1).any()))
+
     def _by_names(self) -> tuple[list[Found], bool]:
         named = self._best(self._matches)
         return [Found(*each[:2], item=each[2]) for each in named], not self._matches.has_all.any()
 
     def _with_looks(self, ranking: Ranking, are_common_words: bool) -> tuple[list[Found], bool]:
-        """A common word that pictures answer well is not taken for a slip: ``chair`` is no ``chain``."""
-        matches, is_meant = self._matches, are_common_words and not ranking.weak
-        is_named = matches.shares == 1 if is_meant else matches.has_all
+        """A word that pictures answer well is not taken for a slip: ``chair`` is no ``chain``."""
+        matches = self._matches
+        if ranking.weak:
+            is_named = may_be_named = matches.has_all
+        elif are_common_words:
+            is_named, may_be_named = matches.shares == 1, matches.are_beginnings
+        else:
+            is_named, may_be_named = matches.are_no_chance, matches.has_all
         named = self._best(matches.select(is_named))
         by_looks = list(map(Found, ranking.contents.tolist(), ranking.scores.tolist()))
         floor = by_looks[0].score if by_looks else 0
         found = [Found(content, floor + 0.1 * quality, item=item) for content, quality, item in named]
         found += by_looks
-        if is_meant:  # it may still be the beginning of a longer name
-            place = min(max(len(named), _FIRST_BY_LOOKS), len(found))
-            beginnings = self._best(matches.select(matches.are_beginnings & ~is_named))[:_BEGINNINGS_SHOWN]
-            found[place:place] = [Found(content, np.inf, item=item) for content, _, item in beginnings]
+        place = min(max(len(named), _FIRST_BY_LOOKS), len(found))
+        doubtful = self._best(matches.select(may_be_named & ~is_named))[:_DOUBTFUL_SHOWN]
+        found[place:place] = [Found(content, np.inf, item=item) for content, _, item in doubtful]
         scores = np.minimum.accumulate([min(each.score, floor + 0.1) for each in found]).tolist()
         is_surely_named = (matches.shares == 1) | matches.are_beginnings if are_common_words else is_named
         found = [each._replace(score=score) for each, score in zip(found, scores, strict=True)]

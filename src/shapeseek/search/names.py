@@ -9,7 +9,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.rank.base import Learned
-from shapeseek.search.spelling import BEGINNING, WORDS, Lines, letters_of
+from shapeseek.search.spelling import BEGINNING, NO_CHANCE, WORDS, Lines, letters_of
 from shapeseek.store.database import Database
 from shapeseek.store.derived import Derived, Saved
 from shapeseek.store.names import AllNames, all_names
@@ -44,6 +44,10 @@ class NameMatches:
 
     def select(self, chosen: Array) -> "NameMatches":
         return NameMatches(*(column[chosen] for column in vars(self).values()))
+
+    @property
+    def are_no_chance(self) -> Array:
+        return np.asarray(self.has_all & (self.qualities >= NO_CHANCE))
 
     @property
     def are_beginnings(self) -> Array:
@@ -126,7 +130,7 @@ class _Names(Learned):
                 np.maximum(own, self.own.slips(letters)),
                 np.maximum(folders, self.folders.slips(letters)),
             )
-        own, folders = own[self.own.line_of_], folders[self.folders.line_of_]
+        own, folders = own.take(self.own.line_of_), folders.take(self.folders.line_of_)
         return np.maximum(own, _IN_A_FOLDER * folders), (own == WORDS) | (folders == WORDS)
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.rank.base import Learned
 
-WORDS, BEGINNING, LONG_INSIDE, SLIP, INSIDE, SLIPPED_BEGINNING = map(
-    np.float32, (0.9, 0.7, 0.68, 0.65, 0.5, 0.4)
-)
-"""How well a term matches. A short one is often inside a name by chance."""
+# How well a term matches. A short one is often inside a name, or one slip from it, by chance.
+WORDS, BEGINNING, LONG_INSIDE, LONG_SLIP = map(np.float32, (0.9, 0.7, 0.68, 0.65))
+SLIP, INSIDE, SLIPPED_BEGINNING = map(np.float32, (0.55, 0.5, 0.4))
+NO_CHANCE = 0.6
 _NEW_LINE, _SPACE = 10, 32
 _SHORTEST_INSIDE, _SHORTEST_SLIP, _LONG = 3, 4, 6
 
@@ -28,7 +28,7 @@ class Lines(Learned):
 
     def fit(self, lines: list[str]) -> Self:
         distinct = {line: number for number, line in enumerate(sorted(set(lines)))}
-        self.line_of_ = np.fromiter(map(distinct.__getitem__, lines), np.int32, len(lines))
+        self.line_of_ = np.fromiter(map(distinct.__getitem__, lines), np.intp, len(lines))
         letters = letters_of("\n" + "\n".join(distinct) + "\n")
         # Chinese, Japanese and Thai put no spaces between words, so each sign may begin or end one.
         stands_alone = ((letters >= 0x2E80) & (letters < 0xF900)) | (letters >> 7 == 0x0E00 >> 7)
@@ -72,12 +72,12 @@ class Lines(Learned):
             return np.zeros(len(self.ends_), np.float32)
         first, second = self.initials_
         found = [
-            self._followed_by(self.starts_[second == term[1]] + 2, term[2:]),
-            self._followed_by(self.starts_[second == term[0]] + 2, term[1:]),
+            self._followed_by(self.starts_.compress(second == term[1]) + 2, term[2:]),
+            self._followed_by(self.starts_.compress(second == term[0]) + 2, term[1:]),
             self._beginning_with(term[1:]),
             self._beginning_with(term[[1, 0, *range(2, len(term))]]),
         ]
-        right = self.starts_[first == term[0]] + 1
+        right = self.starts_.compress(first == term[0]) + 1
         for at in range(1, len(term)):
             skipped, rest = right[self._at(right) != _NEW_LINE] + 1, term[at + 1 :]
             swapped = np.concatenate([rest[:1], term[at : at + 1], rest[1:]])
@@ -88,30 +88,35 @@ class Lines(Learned):
                 break
         ends = np.concatenate(found)
         beginning = SLIPPED_BEGINNING if len(term) >= _LONG else 0
-        return self._best(ends - 1, np.where(self.is_edge_[ends], SLIP, beginning))
+        whole = LONG_SLIP if len(term) > _LONG else SLIP
+        return self._best(ends - 1, np.where(self.is_edge_[ends], whole, beginning))
 
     def _occurrences(self, term: Array) -> Array:
-        """Where it begins. The scan is for its rarest letter."""
-        if term.max() >= len(self.counts_):
+        """Where it begins. The scan is for its rarest letter and one beside that."""
+        if term.max() >= len(self.counts_) or len(term) >= len(self.letters_):
             return np.empty(0, np.int64)
         if len(term) < _SHORTEST_INSIDE:
             return self._beginning_with(term) - len(term)
         rarest = int(self.counts_[term].argmin())
-        starts = np.flatnonzero(self.letters_[rarest:] == term[rarest])
-        return self._followed_by(starts, term) - len(term)
+        neighbour = rarest - 1 if rarest else 1
+        count = len(self.letters_) - len(term)
+        agrees = self.letters_[rarest:][:count] == term[rarest]
+        agrees &= self.letters_[neighbour:][:count] == term[neighbour]
+        return self._followed_by(np.flatnonzero(agrees), term) - len(term)
 
     def _beginning_with(self, term: Array) -> Array:
         """The ends of its occurrences at the start of a word."""
-        head = term[:2]
-        agrees = (self.initials_[: len(head)] == head[:, None]).all(axis=0)
-        return self._followed_by(self.starts_[agrees] + len(head), term[2:])
+        agrees = self.initials_[0] == term[0]
+        if len(term) > 1:
+            agrees &= self.initials_[1] == term[1]
+        return self._followed_by(self.starts_.compress(agrees) + len(term[:2]), term[2:])
 
     def _followed_by(self, places: Array, letters: Array) -> Array:
         """For those of some places at which these letters follow, the places after them."""
         for letter in letters:
             if not len(places):
                 break
-            places = places[self._at(places) == letter] + 1
+            places = places.compress(self._at(places) == letter) + 1
         return places
 
     def _word_ends(self, places: Array) -> Array:
