@@ -1,7 +1,9 @@
 """Words to vectors in the space of SigLIP's pictures. Loaded only when words are searched for."""
 
+import os
 import string
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -30,5 +32,6 @@ class TextEncoder:
 
     def encode(self, texts: Sequence[str]) -> Array:
         """(texts, dimensions) unit vectors."""
-        feeds = ({"ids": np.array([self.token_ids(text)], np.float32)} for text in texts)
-        return unit(np.vstack([self._session.run(None, feed)[0] for feed in feeds]))
+        feeds = [{"ids": np.array([self.token_ids(text)], np.float32)} for text in texts]
+        with ThreadPoolExecutor(min(len(feeds), os.cpu_count() or 1)) as pool:
+            return unit(np.vstack(list(pool.map(lambda feed: self._session.run(None, feed)[0], feeds))))

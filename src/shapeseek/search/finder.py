@@ -73,16 +73,7 @@ class HitFinder:
         else:
             raise UsageError("Give a model, a picture, an id, some words or a size to search for.")
 
-        items = defaultdict(list)
-        for content, item in self._reader.items(where, [each.content for each in found if not each.item]):
-            if item.id not in unwanted and not (partial and _is_the_query(item, query)):
-                items[content].append(item)
-        by_id: dict[str, tuple[Found, Item]] = {}
-        for each in found:
-            own = [each.item] if each.item else items[each.content]
-            for item in sorted(own, key=lambda item: item.location != query.path):
-                by_id.setdefault(item.id, (each, item))
-        shown = list(by_id.values())[:k]
+        shown = self._items_for(found, query, k, where, unwanted, partial)
         weak &= not any(each.is_related for each, _ in shown)
         hits = [self._hit(query, each, item, weak, presence) for each, item in shown]
         unmeasured = self._reader.geometry.unmeasured() if partial or where.holes else 0
@@ -106,6 +97,21 @@ class HitFinder:
             unencoded,
             notes,
         )
+
+    def _items_for(
+        self, found: list[Found], query: Query, k: int, where: Filter, unwanted: set[str], partial: bool
+    ) -> list[tuple[Found, Item]]:
+        """The first k. Of a content's items, the query's own file comes first."""
+        contents = [each.content for each in found if not each.item]
+        items = defaultdict(list)
+        for content, item in self._reader.some_items(where, contents, k + len(unwanted) + 1, query.path):
+            if item.id not in unwanted and not (partial and _is_the_query(item, query)):
+                items[content].append(item)
+        by_id: dict[str, tuple[Found, Item]] = {}
+        for each in found:
+            for item in [each.item] if each.item else items[each.content]:
+                by_id.setdefault(item.id, (each, item))
+        return list(by_id.values())[:k]
 
     def _ranking(
         self, query: Query, k: int, where: Filter, method: str, unencoded: int

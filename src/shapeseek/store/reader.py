@@ -72,6 +72,20 @@ class Reader:
         sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY path, member, items.part, id"
         return map(_item, self.database.rows(sql, *parameters))
 
+    def some_items(
+        self, where: Filter, contents: list[int], count: int, first_path: str | None
+    ) -> list[tuple[int, Item]]:
+        """At most ``count`` of each content, in order of path but for one. Some models have many copies."""
+        condition, parameters = where.condition(self.database.version)
+        sql = f"""SELECT number FROM (SELECT number, row_number() OVER (PARTITION BY content
+            ORDER BY (path IS ? AND member = '') DESC, path, member, items.part, id) AS place
+            FROM {_ITEMS} WHERE content {LISTED} AND {condition}) WHERE place <= ? ORDER BY place"""
+        first = first_path and os.fsencode(first_path)
+        rows = self.database.rows(sql, first, json.dumps(list(map(int, contents))), *parameters, count)
+        numbers = [number for (number,) in rows]
+        items = self.numbered(np.array(numbers, np.int64))
+        return [items[number] for number in numbers]
+
     def numbered(self, numbers: Array) -> dict[int, tuple[int, Item]]:
         """By their rows in the table of items."""
         sql = f"SELECT number, {_COLUMNS} FROM {_ITEMS} WHERE number {LISTED}"
