@@ -1,9 +1,8 @@
-"""A real library: formats, planted duplicates, kills, a huge file and a rescan.
+"""A real library: formats, planted duplicates, kills and a huge file.
 
-uv run python benchmarks/library.py DATA [formats|duplicates|kills|huge|rescan]...
+uv run python benchmarks/library.py DATA [formats|duplicates|kills|huge]...
 """
 
-import os
 import shutil
 import signal
 import subprocess
@@ -80,18 +79,7 @@ def huge(data, work):
     print(f"huge: 5 million triangles in {finished.seconds:.1f} s and {finished.megabytes:.0f} MB")
 
 
-def rescan(data, work):
-    model = stl_bytes(trimesh.creation.box().triangles)
-    for number in range(50_000):
-        os.makedirs(folder := work / "models" / str(number // 10), exist_ok=True)
-        (folder / f"{number}.stl").write_bytes(model)
-    first, second = (
-        shapeseek("index", work / "models", "--preset", "fast", "--index", work / "index") for _ in "12"
-    )
-    print(f"rescan: 50,000 copies indexed in {first.seconds:.0f} s, and rescanned in {second.seconds:.2f} s")
-
-
 if __name__ == "__main__":
-    for name in sys.argv[2:] or ["formats", "duplicates", "kills", "huge", "rescan"]:
+    for name in sys.argv[2:] or ["formats", "duplicates", "kills", "huge"]:
         with tempfile.TemporaryDirectory() as folder:
             globals()[name](Path(sys.argv[1]).resolve(), Path(folder))

@@ -176,8 +176,22 @@ def test_the_patterns_of_a_folders_photos_leave_its_models_alone(tiny, write, fi
     assert (tiny.refresh().unchanged, names(tiny)) == (2, ["a.stl", "mug"])
 
 
-@pytest.mark.parametrize("pattern", ["wip/", "b/wip", "./b/w*", "{files}/b/wip", "B\\WIP", "[[]a]*", "[a]_*"])
-def test_patterns_as_people_type_them(tiny, write, files, pattern):
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "wip/",
+        "b/wip",
+        "./b/w*",
+        "{files}/b/wip",
+        "files/b/wip",
+        "**/b/**/*_x.stl",
+        "B\\WIP",
+        "[[]a]*",
+        "[a]_*",
+    ],
+)
+def test_patterns_as_people_type_them(tiny, write, files, pattern, monkeypatch):
+    monkeypatch.chdir(files.parent)
     write("b/wip/[a]_x.stl", stl(1))
     write("b/wipe.stl" if "*" not in pattern else "b/y.stl", stl(2))
     tiny.add(files, ignore=[pattern.format(files=files)])
@@ -202,3 +216,46 @@ def test_a_photo_set_keeps_its_id_when_renamed_among_many_models(tiny, write, fi
     tiny.refresh()
     (files / "cup").rename(files / "mug")
     assert (tiny.refresh().moved, tiny.item(before.id).name) == (1, "mug")
+
+
+def test_a_pattern_does_not_match_the_folders_above_a_source(tiny, write, files):
+    write("a.stl", stl(1))
+    assert tiny.add(files, ignore=["files/*"]).added == 1
+
+
+def test_a_first_picture_makes_no_objects_of_later_previews(tiny, write, files):
+    Image.new("RGB", (8, 8)).save(write("screenshot.png", b""))
+    tiny.add(files)
+    for number in range(3):
+        write(f"{number}/{number}.stl", stl(number))
+        Image.new("RGB", (8, 8), (number, 9, 9)).save(write(f"{number}/preview.png", b""))
+        tiny.refresh()
+    assert names(tiny) == ["0.stl", "1.stl", "2.stl", "files"]
+
+
+def test_a_new_source_is_not_taken_for_one_that_is_away(tiny, write, files):
+    Image.new("RGB", (8, 8)).save(write("usb/mug/1.png", b""))
+    tiny.add(files / "usb/mug", write("usb/a.stl", stl(1)), collection="usb", ignore=["b*"])
+    (files / "usb").rename(files / "away")
+    tiny.add(write("m/bracket.stl", stl(2)).parent, write("other.stl", stl(3)))
+    assert names(tiny, "default") == ["bracket.stl", "other.stl"]
+
+
+def test_removals_and_sources_within_a_folder_follow_it(tiny, write, files, tmp_path):
+    for number, name in enumerate(["a.stl", "sub/b.stl", "sub/c.stl", "z/d.stl", "z/q.stl"]):
+        write(name, stl(number))
+    tiny.add(files)
+    tiny.add(files / "z", ignore=["q*"])
+    tiny.remove(files / "sub/b.stl")
+    tiny.remove(files / "sub")
+    (files / "sub").rename(files / "sub2")
+    tiny.add(files.rename(tmp_path / "moved"))
+    assert (names(tiny), sources(tiny)) == (["a.stl", "d.stl"], [("moved", "default"), ("z", "default")])
+
+
+def test_a_removed_folder_that_is_named_comes_back_whatever_the_options(tiny, write, files):
+    write("a.stl", stl(1))
+    write("sub/b.stl", stl(2))
+    tiny.add(files)
+    tiny.remove(files / "sub")
+    assert tiny.add(files / "sub", ignore=["x"]).added == 1

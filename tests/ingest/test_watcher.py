@@ -217,3 +217,9 @@ def test_it_waits_for_a_writer_at_its_start(tiny, write, files, caplog):
     threading.Thread(target=lambda: until(lambda: "Another process" in caplog.text) or lock.release()).start()
     with watching(tiny, files):
         assert len(tiny) == 1
+
+
+def test_a_library_that_is_watched_at_its_new_place_leaves_no_source_behind(tiny, write, files, tmp_path):
+    tiny.add(write("a.stl", stl(1)).parent)
+    with watching(tiny, moved := files.rename(tmp_path / "moved")):
+        assert [source.path for source in tiny.status().sources] == [str(moved)]

@@ -56,8 +56,9 @@ class Ingester:
     def add(self, named: Named, retry: bool, scheduler: str | None, monitor: Monitor) -> Report:
         """Naming a source undoes the removals in it, unless that is to say what to ignore or where it is."""
         report, library = Report(), self.library()
-        sources, has_moved = self._remember(named, library)
-        restores = not has_moved and named.ignore is None
+        sources, remembering = self._remember(named, library)
+        report.restored = remembering.restored
+        restores = not remembering.has_seen_a_move and named.ignore is None
         with self._database.transaction(write=True):
             for source in sources if restores else ():
                 report.restored += self._reader.sources.let_in(source.path, source.collection)
@@ -92,8 +93,7 @@ class Ingester:
             if path not in remembered and not self._writer.files.keys_under(spellings(path), collection):
                 raise UsageError(f"{path} does not exist.")
 
-    def _remember(self, named: Named, library: Library) -> tuple[list[Source], bool]:
-        """With whether any is a known source that has moved."""
+    def _remember(self, named: Named, library: Library) -> tuple[list[Source], Remembering]:
         if named.collection is not None:
             check_name(named.collection, "A collection's name")
         self.require_known(named.paths, named.collection)
@@ -106,7 +106,7 @@ class Ingester:
             for name in {source.collection for source in sources} if up else ():
                 self._database.set_setting(f"up {name}", up or "")
             library.forget_needless(but=sources)
-        return sources, remembering.has_seen_a_move
+        return sources, remembering
 
     def _require_sources(self, collection: str | None) -> None:
         self._reader.require_collections(collection)

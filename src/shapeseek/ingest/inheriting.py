@@ -5,14 +5,13 @@ named, nor what was ignored or removed. But what was surely there at the source'
 then, and is not in the index, was not wanted.
 """
 
-import contextlib
 import logging
 import os
 from collections import defaultdict
 
 from shapeseek.formats.kinds import CAD_SUFFIXES, PICTURE_SUFFIXES, suffix_of
 from shapeseek.ingest.library import Library
-from shapeseek.paths import upwards
+from shapeseek.paths import absolute, upwards
 from shapeseek.sources import Found, scan
 from shapeseek.sources.disk import NOT_MOUNTED, has_entries
 from shapeseek.sources.passing_over import Rules
@@ -23,6 +22,7 @@ from shapeseek.store.schema import LACKS_SOURCES
 from shapeseek.store.sources import Source
 
 _NOT_READ_THEN = frozenset({".kmz", ".pts", ".stpz"})
+_FOR_ANYTHING = frozenset({"desktop", "documents", "downloads", "tmp"})
 _ARRIVED_TOGETHER_NS, _FEW = 10**9, 3
 _log = logging.getLogger(__name__)
 
@@ -104,25 +104,23 @@ def _unwanted(source: Source, own: list[KnownFile], known: list[KnownFile]) -> l
             source.path, Rules(source.path, source.path, source.photos), takes_new_sets=False
         ).found
         if found.path not in in_use
-        and _arrived_at(found) <= last + _ARRIVED_TOGETHER_NS
+        and _arrived_at(found, in_use) <= last + _ARRIVED_TOGETHER_NS
         and without_change_time(found.stamp) not in moved
         and suffix_of(found.path) not in unread
         and f"{os.sep}." not in found.path[len(source.path) :]
     ]
 
 
-def _arrived_at(found: Found) -> int:
-    return changed_at(stamp_at(found.pictures[0]) if found.pictures else found.stamp)
+def _arrived_at(found: Found, in_use: set[str]) -> int:
+    """Moving a folder changes only that folder's time."""
+    places = [*found.pictures[:1], *(place for place in upwards(found.path) if place not in in_use)]
+    return max(changed_at(stamp_at(place)) for place in places)
 
 
 def _were_named_singly(source: Source, own: list[KnownFile], unwanted: list[str]) -> bool:
-    """A few files stand for their folder only if it holds no folders, and so is not such as the home."""
     if any(os.path.dirname(file.path) != source.path for file in own):
         return False
     if source.photos:
         return all(suffix_of(file.path) in PICTURE_SUFFIXES for file in own)
-    if len(own) > _FEW:
-        return len(unwanted) > len(own)
-    with contextlib.suppress(OSError), os.scandir(source.path) as listing:
-        return bool(unwanted) or any(entry.is_dir() for entry in listing)
-    return True
+    is_for_anything = source.path == absolute("~") or os.path.basename(source.path).lower() in _FOR_ANYTHING
+    return len(unwanted) >= len(own) or (is_for_anything and len(own) <= _FEW)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.ingest.changes import Survey
@@ -83,13 +83,13 @@ class Library:
     def missing_with_files(self) -> set[Source]:
         return {source for source in self.sources if is_missing(source.path) and self._has_files(source)}
 
-    def forget_vanished(self, had_files: set[Source]) -> list[Source]:
+    def forget_vanished(self, had_files: set[Source], but: Collection[Source] = ()) -> list[Source]:
         """Missing sources that have no files left: those have turned up elsewhere, or were deleted."""
         empty = [source for source in self.sources if is_missing(source.path) and not self._has_files(source)]
         gone = [
             source for source in empty if source in had_files or has_entries(os.path.dirname(source.path))
         ]
-        self.forget(gone)
+        self.forget(source for source in gone if source not in but)
         return gone
 
     def rules(self, source: Source) -> Rules:

@@ -80,11 +80,12 @@ class Reading:
         except (ReadError, JobFault) as error:
             yield Job(file, whole, error)
             return
+        archive = found.path[len(found.root) :]
         models, failures = (
             {
                 member: value
                 for member, value in each.items()
-                if not reason_for_member(member, found.ignore, found.path)
+                if not reason_for_member(member, found.ignore, archive)
             }
             for each in (listing.models, listing.failures)
         )

@@ -56,9 +56,9 @@ class Removal:
         """Forget the sources at or below a path. Returns whether one above must pass over it."""
         within = (source for name in names for source in self._library.within(name))
         self._library.forget(source for source in within if source.collection == collection)
-        self._store.let_in(names[0], collection)
         above = [source for source in self._library.around(names[0]) if source.collection == collection]
-        was_deleted = is_missing(names[0]) and all(has_entries(source.path) for source in above)
-        if above and not was_deleted:
+        if above and not (is_missing(names[0]) and all(has_entries(source.path) for source in above)):
             self._store.keep_out(names[0], collection)
-        return bool(above) and not was_deleted
+            return True
+        self._store.let_in(names[0], collection)
+        return False

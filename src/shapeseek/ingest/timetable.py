@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from shapeseek.sources import Scan
+from shapeseek.sources.disk import has_entries
 from shapeseek.store.sources import Source
 
 _SHARE_OF_A_CORE = 1 / 200
@@ -29,10 +30,15 @@ class Timetable:
     def __init__(self) -> None:
         self._heard, self._silent = _Round(30), _Round(2)
         self._missing: set[Source] = set()
+        self._awaited: Collection[str] = ()
         self._looked_at = 0.0
 
-    def arrange(self, sources: Collection[Source], silent: Collection[Source]) -> None:
-        """``silent`` are those whose changes the system does not report. All are due at once."""
+    def arrange(
+        self, sources: Collection[Source], silent: Collection[Source], awaited: Collection[str]
+    ) -> None:
+        """All are due at once. The system reports no changes of the ``silent``. ``awaited`` are folders that
+        will become sources when their drives are back."""
+        self._awaited = awaited
         self._missing = {source for source in sources if not os.path.exists(source.path)}
         self._silent.sources = set(silent) - self._missing
         self._heard.sources = set(sources) - self._silent.sources
@@ -52,7 +58,9 @@ class Timetable:
     def has_one_returned(self) -> bool:
         """Whether a source that was missing is there again."""
         if time.monotonic() >= self._looked_at + _SECONDS_BETWEEN_LOOKS_FOR_THE_MISSING:
-            if any(os.path.exists(source.path) for source in self._missing):
+            if any(os.path.exists(source.path) for source in self._missing) or any(
+                map(has_entries, self._awaited)
+            ):
                 return True
             self._looked_at = time.monotonic()
         return False

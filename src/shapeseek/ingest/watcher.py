@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import math
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -30,6 +29,7 @@ from shapeseek.store.reader import Reader
 from shapeseek.store.sources import Source
 
 _TICK_SECONDS, _GRACE_SECONDS, _RETRY_SECONDS = 0.2, 20, 60
+_NOTHING = "no token of the sources"
 _log = logging.getLogger(__name__)
 
 
@@ -50,7 +50,8 @@ class Watcher:
         self._sources: set[Source] = set()
         self._heard: set[Source] = set()
         """Those of them whose changes the system reports."""
-        self._arranged_for: str | None = "nothing yet"
+        self._folders: set[str] = set()
+        self._arranged_for: str | None = _NOTHING
         self._places: list[Place] = []
         self._looks_due = 0.0
         self._said: set[str] = set()
@@ -82,6 +83,8 @@ class Watcher:
 
     def _has_news(self, grace: float = 0) -> bool:
         if paths := self._events.settled():
+            if any(path in self._folders for path in paths):  # one that was replaced is no longer watched
+                self._arranged_for = _NOTHING
             places = places_after(paths, self._library, Files(self._reader.database))
             self._places += [(source, path) for source, path in places if source in self._sources]
         return bool(self._places or self._timetable.due(grace)) or self._needs_arranging()
@@ -93,22 +96,17 @@ class Watcher:
     def _work(self, monitor: Monitor) -> Report:
         started, spent, report = time.monotonic(), time.thread_time(), Report()
         self._library = Library(self._reader)
-        if self._needs_arranging():
-            report.unreachable |= inherit_sources(self._reader, self._library)
-            self._arrange()
-        elif any(
-            os.path.isdir(path) and path == source.path
-            for source, path in self._due_places()
-            if source in self._heard
-        ):
-            self._listen()  # anew, as a folder that was replaced or unplugged is no longer watched
-        places = self._due_places()
+        if self._needs_arranging() or not self._listens_anew():
+            report.unreachable |= self._arrange()
+        places, away = self._due_places(), self._library.missing_with_files()
         scans = (
             self._run.survey(self._library, places, report, monitor, Manner(is_patient=True))
             if places
             else {}
         )
         self._places = []
+        if report.moved:
+            self._library.forget_vanished(away, but=self._sources)
         self._look_again_later(report)
         idle = time.thread_time() - spent, time.monotonic() - started
         self._timetable.note_scans(scans, None if report.has_changes else idle)
@@ -120,19 +118,26 @@ class Watcher:
         wholes = [(source, source.path) for source in sorted(self._timetable.due())]
         return outermost([*wholes, *(place for place in self._places if place[0] in self._sources)])
 
-    def _arrange(self) -> None:
+    def _arrange(self) -> dict[str, str]:
+        """Returns the folders of an earlier version's index that cannot be looked at, with the cause."""
+        waiting = inherit_sources(self._reader, self._library)
         self._sources, self._arranged_for = set(self._choose(self._library)), self._reader.sources.token
         folders = {source: Rules.plain(source.path).root for source in self._sources}
+        self._folders = {folder for source, folder in folders.items() if folder == source.path}
         on_network = {folder: is_on_network(Path(folder)) for folder in set(folders.values())}
         self._heard = {source for source, folder in folders.items() if not on_network[folder]}
-        self._listen()
+        self._events.listen_to([source.path for source in self._heard])
         if self._events.is_deaf:
             self._heard = set()
-        self._timetable.arrange(self._sources, self._sources - self._heard)
+        self._timetable.arrange(self._sources, self._sources - self._heard, waiting)
+        return waiting
 
-    def _listen(self) -> None:
-        """Before a scan, so that nothing falls between the two."""
-        self._events.listen_to([source.path for source in self._heard])
+    def _listens_anew(self) -> bool:
+        """Before each scan of all, as a drive that was unplugged is no longer watched. False if refused."""
+        if self._heard and self._heard <= self._timetable.due():
+            self._events.listen_to([source.path for source in self._heard])
+            return not self._events.is_deaf
+        return True
 
     def _encode(self, report: Report, monitor: Monitor) -> None:
         """It gives way to new files, as a large library takes hours."""

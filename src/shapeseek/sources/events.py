@@ -32,14 +32,13 @@ class Events:
         return any(listener.has_broken_off for listener in self._listeners)
 
     def listen_to(self, paths: Collection[str]) -> None:
-        """In place of the earlier ones. Those that are missing are left out."""
+        """In place of the earlier ones. Scan them afterwards. Those that are missing are left out."""
         folders = set(filter(os.path.isdir, paths))
         # A program saves a file by replacing it, which only its folder gets to hear.
         homes = set(filter(os.path.isdir, {os.path.dirname(path) for path in paths if path not in folders}))
         groups = (folders, True), (homes, False)
-        listeners = [_Listener(self, places, deep) for places, deep in groups if places]
-        self.close()
-        self._listeners = listeners
+        self.close()  # first, as the system limits the number of watches
+        self._listeners = [_Listener(self, places, deep) for places, deep in groups if places]
 
     def note(self, path: str) -> None:
         with self._lock:

@@ -38,25 +38,36 @@ def is_hidden(name: str) -> bool:
 
 
 def reason_for_entry(path: str, name: str, ignore: Sequence[str] = ()) -> str | None:
-    """Why a file or a folder of this path and name is passed over, if it is."""
+    """Why a file or a folder is passed over, if it is. Its path is that within its source."""
     if is_hidden(name):
         return BIN if is_bin(name) else HIDDEN
-    if ignore and _matcher(tuple(ignore))(f"/{folded(path).replace(os.sep, '/')}"):
+    if ignore and _matcher(tuple(ignore))(folded(path).replace(os.sep, "/")):
         return IGNORED
     return None
 
 
 @lru_cache(maxsize=64)
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    """A pattern is for a name, or with slashes for the last few names of a path."""
-    split = [re.split(r"[/\\]+", folded(pattern)) for pattern in patterns]
-    lasts = [[name for name in reversed(names) if name not in {"", "."}] for names in split]
+    """A pattern is for the last names of a path in a source. One that begins with a slash is for them all."""
+    lasts = []
+    for pattern in patterns:
+        names = [name for name in re.split(r"[/\\]", folded(pattern))[::-1] if name not in {"", "."}]
+        if names:
+            lasts.append(names if pattern.startswith("/") else [*names, "**"])
+    return lambda path: any(_are_like(path.strip("/").split("/")[::-1], own) for own in lasts)
 
-    def matches(path: str) -> bool:
-        names = path.split("/")[::-1]
-        return any(own and len(own) < len(names) and all(map(_is_like, names, own)) for own in lasts)
 
-    return matches
+def _are_like(names: list[str], patterns: list[str]) -> bool:
+    """``**`` stands for any number of folders."""
+    places = {0}
+    for pattern in patterns:
+        if not places:
+            return False
+        if pattern == "**":
+            places = set(range(min(places), len(names) + 1))
+        else:
+            places = {at + 1 for at in places if at < len(names) and _is_like(names[at], pattern)}
+    return len(names) in places
 
 
 def _is_like(name: str, pattern: str) -> bool:
@@ -110,7 +121,9 @@ class Rules:
 
     def reason_for(self, path: str, name: str) -> str | None:
         """Why an entry of a folder is passed over, if it is."""
-        return REMOVED if path in self.removed else reason_for_entry(path, name, self.ignore)
+        return (
+            REMOVED if path in self.removed else reason_for_entry(path[len(self.root) :], name, self.ignore)
+        )
 
     def keeps_out(self, path: str) -> bool:
         """Whether a path below the source is passed over, itself or through a folder above it."""
@@ -118,8 +131,7 @@ class Rules:
 
     def ignores(self, path: str) -> bool:
         """As `keeps_out`, by the patterns alone."""
-        places = self._down_to(path)
-        return any(reason_for_entry(each, os.path.basename(each), self.ignore) == IGNORED for each in places)
+        return any(self.reason_for(each, os.path.basename(each)) == IGNORED for each in self._down_to(path))
 
     def leaves_to_another(self, path: str) -> bool:
         return not self.elsewhere.isdisjoint(self._down_to(path))

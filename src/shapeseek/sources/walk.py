@@ -130,12 +130,11 @@ def _objects_among(
     likely = [
         name
         for name, _, views in sets
-        if name in known
-        or not (os.path.dirname(views[0]) in with_models or is_for_models(name[len(source) :]))
+        if os.path.dirname(views[0]) not in with_models and not is_for_models(name[len(source) :])
     ]
-    if not models or len(likely) + bool(known) > len(models):
+    if not models or len(likely) > len(models):
         return [name for name, _, _ in sets]
-    return likely if known else []
+    return [*known, *likely] if known else []
 
 
 def target_was_deleted(link: str, root: str) -> bool:

@@ -75,6 +75,10 @@ class Sources:
         sql = f"SELECT path FROM removed_paths WHERE {condition} AND collection = ? ORDER BY 1"
         return [os.fsdecode(path) for (path,) in self._database.rows(sql, *parameters, source.collection)]
 
+    def is_kept_out(self, path: str, collection: str) -> bool:
+        sql = "SELECT 1 FROM removed_paths WHERE path = ? AND collection = ?"
+        return bool(self._database.value(sql, os.fsencode(path), collection))
+
     def keep_out(self, path: str, collection: str) -> None:
         sql = "INSERT OR IGNORE INTO removed_paths VALUES (?, ?)"
         self._database.rows(sql, os.fsencode(path), collection)

@@ -117,15 +117,17 @@ async function watchStatus() {
     $("#indexing span").textContent = `${index.stage || "Indexing"}: ${value.toLocaleString("en")} of ${max.toLocaleString("en")}`;
     Object.assign($("#indexing progress"), { value, max });
   }
-  const summary = (status) => JSON.stringify([status.items, status.failed, status.notes, status.sources]);
+  const summary = (status) => JSON.stringify(form.hidden ? [status.items, status.failed, status.notes, status.sources] : status.items);
   // Results stay as they are, but a listing fills as files come in, unless that would take the keyboard away.
   const isListing = !form.hidden && !["text", "id", "upload", "like", "item"].some((name) => state().get(name));
   const isInUse = $("#content").contains(document.activeElement) || hasUnsentText();
-  const mayRedraw = !isInUse && (!known?.items || (isListing && known.items !== index.items));
-  const follows = state().get("view") === "status" || mayRedraw;
-  if (known && summary(known) !== summary(index) && follows) {
-    shownAddress = null;
-    show();
+  const isWanted = isListing || !known?.items;
+  if (known && summary(known) !== summary(index)) {
+    if (isWanted && isInUse) return;
+    if (isWanted || state().get("view") === "status") {
+      shownAddress = null;
+      show();
+    }
   }
   known = index;
 }

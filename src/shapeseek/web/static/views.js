@@ -42,7 +42,7 @@ function request(...dropped) {
 
 async function whyEmpty() {
   const index = await api("api/status");
-  if (index.stage === "Measuring" || index.sources.some((source) => !source.refreshed)) {
+  if (index.stage === "Measuring" || (!index.items && index.sources.some((source) => !source.refreshed))) {
     return "Nothing yet. Your files appear as they are measured; the very first run takes a minute to start.";
   }
   return index.items ? "Nothing matches. Try other words, or loosen the filters." : "Nothing to show. Add models with: shapeseek index FOLDER";
