@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
-from shapeseek.cli.options import IndexFolder, Json, existing_index, with_filters
+from shapeseek.cli.options import Csv, IndexFolder, Json, existing_index, require_one_form, with_filters
 from shapeseek.cli.output import print_csv, print_json_rows, print_table, say
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def classify(
         list[str] | None,
         Option(metavar="folders|FILE", help="Or learn them from labelled items, in any collection."),
     ] = None,
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    as_csv: Csv = False,
     as_json: Json = False,
     index_folder: IndexFolder = None,
     **filters: Any,
@@ -31,8 +31,7 @@ def classify(
     """Suggest a class for each item, from words or from examples. Nothing is stored or moved."""
     if bool(classes) == bool(labels):
         raise BadParameter("choose one of --classes and --labels")
-    if as_csv and as_json:
-        raise BadParameter("choose one of --csv and --json")
+    require_one_form(as_csv, as_json)
     with existing_index(index_folder) as index:
         found = index.classify(",".join(classes) if classes else None, labels or None, **filters)
     if as_json:

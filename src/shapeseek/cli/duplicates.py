@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from shapeseek.cli.options import Collection, IndexFolder, Json, existing_index
+from shapeseek.cli.options import Collection, Csv, IndexFolder, Json, existing_index
 from shapeseek.cli.output import print_csv, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def duplicates(
     spare: Annotated[
         bool, Option("--spare", help="Print only the paths of the files that can go at no cost, one a line.")
     ] = False,
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    as_csv: Csv = False,
     as_json: Json = False,
     folder: IndexFolder = None,
 ) -> None:

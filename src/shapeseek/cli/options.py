@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
 from shapeseek.store.filter import Filter
 
@@ -56,3 +56,8 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
         option = Option(f"--{offer.option.replace('_', '-')}", metavar=offer.metavar, help=offer.help)
         add_option(command, name, Annotated[kind | None, option], None)
     return command
+
+
+def require_one_form(as_csv: bool, as_json: bool) -> None:
+    if as_csv and as_json:
+        raise BadParameter("choose one of --csv and --json")

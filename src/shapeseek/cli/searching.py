@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option
 
-from shapeseek.cli.options import Csv, IndexFolder, Json, existing_index, with_filters
+from shapeseek.cli.options import Csv, IndexFolder, Json, existing_index, require_one_form, with_filters
 from shapeseek.cli.output import print_csv, print_json, print_json_rows, printable, say
 from shapeseek.cli.tables import (
     HIT_COLUMNS,
@@ -61,7 +61,7 @@ def search(
     **filters: Any,
 ) -> None:
     """Find the items most like a query."""
-    _require_one_form(as_csv, as_json)
+    require_one_form(as_csv, as_json)
     if each and (sheet or not query):
         raise BadParameter("--each needs files or ids, and draws no --sheet")
     options: dict[str, Any] = {
@@ -157,7 +157,7 @@ def list_items(
     as_csv: Csv = False, as_json: Json = False, index_folder: IndexFolder = None, **filters: Any
 ) -> None:
     """List the items, in order of path."""
-    _require_one_form(as_csv, as_json)
+    require_one_form(as_csv, as_json)
     with existing_index(index_folder) as index:
         items = index.items(**filters)
     if as_json:
@@ -166,8 +166,3 @@ def list_items(
         print_csv(ITEM_COLUMNS, map(item_row, items))
     else:
         print_items(items)
-
-
-def _require_one_form(as_csv: bool, as_json: bool) -> None:
-    if as_csv and as_json:
-        raise BadParameter("choose one of --csv and --json")

@@ -79,7 +79,8 @@ class Describer:
     def knows_words(self, text: str) -> bool:
         """Whether each is a common word, and so no slip or fragment."""
         tower = self._text_tower()[0]
-        return all(tower.token_ids(word)[1:] == tower.token_ids("")[1:] for word in text.split())
+        nothing = tower.token_ids("")[1:]
+        return all(tower.token_ids(word)[1:] == nothing for word in text.split())
 
     def _text_tower(self) -> tuple[TextEncoder, Array]:
         """With its vector for any object."""

@@ -10,7 +10,8 @@ from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_
 from shapeseek.ingest.report import Report
 from shapeseek.paths import upwards
 from shapeseek.sources import Found, Scan
-from shapeseek.sources.disk import NOT_MOUNTED, Disk, has_entries, is_mounted
+from shapeseek.sources.disk import NOT_MOUNTED, Disk, is_mounted
+from shapeseek.sources.walk import has_entries
 from shapeseek.stamps import joint_stamp, stamp_at
 from shapeseek.store.files import FileState, KnownFile
 
@@ -91,8 +92,10 @@ def _is_unchanged(file: KnownFile, found: Found, up: str) -> bool:
 
 def _deleted(scan: Scan, missing: list[KnownFile], disk: Disk, report: Report) -> list[KnownFile]:
     """Those of the missing files whose absence cannot be a drive's."""
+    if not missing:
+        return []
     seems_empty = not scan.found if scan.is_whole else not has_entries(scan.rules.source)
-    if missing and seems_empty and not any(os.path.exists(file.path) for file in missing):
+    if seems_empty and not any(os.path.exists(file.path) for file in missing):
         report.unreachable.setdefault(scan.rules.source, NOT_MOUNTED)
         return []
     deleted = []

@@ -13,8 +13,9 @@ from shapeseek.formats.kinds import CAD_SUFFIXES, PICTURE_SUFFIXES, suffix_of
 from shapeseek.ingest.library import Library
 from shapeseek.paths import absolute, upwards
 from shapeseek.sources import Found, scan
-from shapeseek.sources.disk import NOT_MOUNTED, has_entries
+from shapeseek.sources.disk import NOT_MOUNTED
 from shapeseek.sources.passing_over import Rules
+from shapeseek.sources.walk import has_entries
 from shapeseek.stamps import changed_at, stamp_at, without_change_time
 from shapeseek.store.files import Files, KnownFile
 from shapeseek.store.reader import Reader
@@ -70,12 +71,12 @@ def _has_a_source(file: KnownFile, collection: str, library: Library) -> bool:
 def _inherit(
     source: Source, own: list[KnownFile], known: list[KnownFile], reader: Reader, library: Library
 ) -> None:
-    unwanted = _unwanted(source, own, known)
+    in_use = {place for file in known for place in upwards(file.path)}
+    unwanted = _unwanted(source, own, known, in_use)
     if _were_named_singly(source, own, unwanted):
         for file in own:
             library.put(source._replace(path=file.path))
         return
-    in_use = {place for file in known for place in upwards(file.path)}
     # A folder of which the index has nothing was ignored or removed as a whole.
     kept_out = sorted({[place for place in upwards(path) if place not in in_use][-1] for path in unwanted})
     for path in kept_out:
@@ -89,8 +90,7 @@ def _inherit(
         )
 
 
-def _unwanted(source: Source, own: list[KnownFile], known: list[KnownFile]) -> list[str]:
-    in_use = {place for file in known for place in upwards(file.path)}
+def _unwanted(source: Source, own: list[KnownFile], known: list[KnownFile], in_use: set[str]) -> list[str]:
     moved = {
         without_change_time(file.state.stamp.lstrip("?")) for file in own if not os.path.exists(file.path)
     }

@@ -8,8 +8,9 @@ from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.ingest.changes import Survey
 from shapeseek.paths import Speller, is_missing, passes_a_link, spellings, upwards
 from shapeseek.sources import Scan, scan
-from shapeseek.sources.disk import Disk, has_entries
+from shapeseek.sources.disk import Disk
 from shapeseek.sources.passing_over import Rules
+from shapeseek.sources.walk import has_entries
 from shapeseek.store.files import Files, KnownFile
 from shapeseek.store.reader import Reader
 from shapeseek.store.sources import Source
@@ -47,7 +48,7 @@ class Library:
 
     def alike_around(self, source: Source) -> list[Source]:
         """Of its own collection and kind, itself included if it is remembered."""
-        return [each for each in self.around(source.path) if _agree(each, source)]
+        return [each for each in self.around(source.path) if are_alike(each, source)]
 
     def reader_for(self, source: Source) -> Source | None:
         """The source itself, or the one that has taken it in. None if it was removed."""
@@ -96,7 +97,7 @@ class Library:
         kind = source.collection, source.photos
         if kind not in self._shared:
             paths = frozenset(
-                [self._own_folder, *(each.path for each in self.sources if _agree(each, source))]
+                [self._own_folder, *(each.path for each in self.sources if are_alike(each, source))]
             )
             real = frozenset(map(os.path.realpath, paths))
             self._shared[kind] = self._store.removed_paths(source.collection), paths, real
@@ -162,7 +163,7 @@ class Library:
         return set(source.ignore) == set(outer[0].ignore)
 
 
-def _agree(one: Source, other: Source) -> bool:
+def are_alike(one: Source, other: Source) -> bool:
     return (one.collection, one.photos) == (other.collection, other.photos)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, islice
 
-from shapeseek.ingest.library import Library
+from shapeseek.ingest.library import Library, are_alike
 from shapeseek.paths import absolute, is_under, upwards
 from shapeseek.sources.disk import Disk
 from shapeseek.sources.passing_over import Rules
@@ -42,8 +42,9 @@ class Remembering:
         remembered = []
         for name in dict.fromkeys([collection] if collection else names or ["default"]):
             source = Source(self._known_spelling(path, name), name, photos)
-            earlier = moved.get(name) or next(iter(self._library.alike_around(source)), source)
-            root = Rules.plain([source, *self._library.alike_around(source)][-1].path).root
+            around = self._library.alike_around(source)
+            earlier = moved.get(name) or next(iter(around), source)
+            root = Rules.plain([source, *around][-1].path).root
             patterns = earlier.ignore if ignore is None else (_within(root, each) for each in ignore if each)
             source = source._replace(ignore=tuple(patterns))
             if source.ignore and (dropped := [each for each in earlier.ignore if each not in source.ignore]):
@@ -75,7 +76,7 @@ class Remembering:
             return
         added = Rules(source.path, source.path, ignore=tuple(set(source.ignore) - set(former)))
         for inner in self._library.within(source.path):
-            if inner.path == source.path or inner.key[1:] != source.key[1:]:
+            if inner.path == source.path or not are_alike(inner, source):
                 continue
             if added.ignores(inner.path):
                 self._library.forget([inner])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shapeseek.errors import UsageError
 from shapeseek.ingest.library import Library
 from shapeseek.paths import PathLike, Speller, absolute, is_missing, spellings
-from shapeseek.sources.disk import has_entries
+from shapeseek.sources.walk import has_entries
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
 from shapeseek.store.writer import Writer

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from shapeseek.sources import Scan
-from shapeseek.sources.disk import has_entries
+from shapeseek.sources.walk import has_entries
 from shapeseek.store.sources import Source
 
 _SHARE_OF_A_CORE = 1 / 200

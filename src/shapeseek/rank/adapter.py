@@ -20,6 +20,7 @@ from shapeseek.rank.base import (
     dot_among,
     fingerprints,
     mean_views,
+    place_in_class,
     views_of,
 )
 from shapeseek.rank.local_diffusion import diffused_similarity
@@ -120,14 +121,6 @@ class Adapter(Learned):
         # The floor keeps a target that shares no class from being judged against its own best guesses.
         usual = [own, max(np.percentile(self._beliefs(target, 1)[1], 75), 0.65 * own)]
         self.usual_resemblance_ = np.maximum(usual, 1e-6)
-
-
-def place_in_class(classes: Array) -> Array:
-    """For each entry, how many earlier entries have its class."""
-    order = np.argsort(classes, kind="stable")
-    places = np.empty(len(classes), int)
-    places[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
-    return places
 
 
 class AdaptedGallery(InductiveRanker):

@@ -245,3 +245,11 @@ def reranked(scores: Array, near: Array, better: Array) -> Array:
     scores = scores - max(scores[near].min() - better.min(), 0)
     scores[near] = better
     return np.asarray(scores)
+
+
+def place_in_class(classes: Array) -> Array:
+    """For each entry, how many earlier entries have its class."""
+    order = np.argsort(classes, kind="stable")
+    places = np.empty(len(classes), int)
+    places[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return places

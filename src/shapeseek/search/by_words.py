@@ -8,7 +8,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.describe.describer import Describer
 from shapeseek.paths import folded, shared_length
-from shapeseek.rank.base import dot_among, top
+from shapeseek.rank.base import dot_among, place_in_class, top
 from shapeseek.search.found import Found
 from shapeseek.search.names import NameMatches, is_a_file_name, names_in
 from shapeseek.search.query import Query
@@ -85,7 +85,7 @@ class ByWords:
         matches = matches.select(top(merits, max(_MOST_ORDERED, self._k)))
         likeness = self._likeness(matches)
         matches = matches.select(np.lexsort((matches.names, matches.lengths, -likeness, -matches.qualities)))
-        repeats = _earlier_equals(matches.names) * (matches.qualities < 1)
+        repeats = place_in_class(matches.names) * (matches.qualities < 1)
         matches = matches.select(np.lexsort((repeats, -matches.qualities.round(4))))
         count = max(self._k, int((matches.qualities == 1).sum()))
         items = self._reader.numbered(matches.numbers[:count])
@@ -116,11 +116,3 @@ class ByWords:
         pasted, own = (names_in(folded(text))[::-1] for text in (self._query.text, item.location))
         is_the_stem = folded(name).startswith(folded(typed))
         return -shared_length([pasted, own]), name != typed, not is_the_stem, item.location, item.part
-
-
-def _earlier_equals(values: Array) -> Array:
-    """For each value, how many before it are equal to it."""
-    order = np.argsort(values, kind="stable")
-    counts = np.empty(len(values), np.int64)
-    counts[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
-    return counts

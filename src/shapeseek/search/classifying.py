@@ -13,7 +13,7 @@ from shapeseek.labels.folders import example_folders
 from shapeseek.labels.matching import AnyLabels, read_labels
 from shapeseek.labels.words import read_classes
 from shapeseek.rank.adapted_classifier import AdaptedClassifier
-from shapeseek.rank.adapter import place_in_class
+from shapeseek.rank.base import place_in_class
 from shapeseek.rank.classifier import NO_CLASS, SAMPLE, Classifier, Guess
 from shapeseek.rank.example_classifier import ExampleClassifier
 from shapeseek.rank.word_classifier import WordClassifier

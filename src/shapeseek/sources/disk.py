@@ -14,13 +14,6 @@ from shapeseek.sources.walk import Scan, look_at, mount_of, target_was_deleted
 NOT_MOUNTED = "it holds no models now; its drive may not be mounted"
 
 
-def has_entries(folder: str) -> bool:
-    """An empty folder may be where a drive is mounted."""
-    with contextlib.suppress(OSError), os.scandir(folder) as listing:
-        return any(listing)
-    return False
-
-
 def is_mounted(mount: str) -> bool:
     """Windows calls any drive letter a mount point, plugged in or not."""
     return os.path.ismount(mount) and os.path.isdir(mount)

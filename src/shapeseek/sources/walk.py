@@ -1,5 +1,6 @@
 """Walk a source and list what it holds, at the cost of one stat a file."""
 
+import contextlib
 import os
 import stat
 from collections import Counter, defaultdict
@@ -144,11 +145,14 @@ def target_was_deleted(link: str, root: str) -> bool:
         return False  # a folder, which is as a missing source
     if is_under(target, os.path.realpath(root)):
         return True
-    try:
-        with os.scandir(os.path.dirname(target)) as listing:
-            return any(listing)  # an empty folder may be where a drive is mounted
-    except OSError:
-        return False
+    return has_entries(os.path.dirname(target))
+
+
+def has_entries(folder: str) -> bool:
+    """An empty folder may be where a drive is mounted."""
+    with contextlib.suppress(OSError), os.scandir(folder) as listing:
+        return any(listing)
+    return False
 
 
 def mount_of(path: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 from shapeseek.errors import UsageError
 from shapeseek.paths import spellings, upwards
 from shapeseek.sizes import checked_length, checked_size
-from shapeseek.store.schema import SAVED_BOXES
+from shapeseek.store.schema import LISTED, SAVED_BOXES
 
 _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
 _LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
@@ -84,7 +84,7 @@ class Filter:
             tests.append(_in_folder(self.folder))
         if self.formats:
             names = [*self.formats, *(_SYNONYMS[name] for name in self.formats if name in _SYNONYMS)]
-            tests.append(("format IN (SELECT value FROM json_each(?))", [json.dumps(names)]))
+            tests.append((f"format {LISTED}", [json.dumps(names)]))
         if self.min_size is not None:
             tests.append((f"{_LONGEST_SIDE} >= ?", [self.min_size]))
         if self.max_size is not None:
