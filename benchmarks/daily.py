@@ -20,7 +20,7 @@ import psutil
 from measure import SHAPESEEK, median_seconds, run, server, shapeseek
 
 from shapeseek import Index
-from shapeseek.demo.solids import stl_bytes
+from shapeseek.formats.stl import stl_bytes
 from shapeseek.store.words import words_in
 
 

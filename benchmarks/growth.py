@@ -16,7 +16,7 @@ import trimesh
 from measure import median_seconds, random_turn, server
 
 from shapeseek import Index
-from shapeseek.demo.solids import stl_bytes
+from shapeseek.formats.stl import stl_bytes
 
 BOX = trimesh.creation.box().triangles
 

@@ -15,7 +15,7 @@ import trimesh
 from measure import SHAPESEEK, random_turn, save_posed, shapeseek
 
 from shapeseek import Index
-from shapeseek.demo.solids import stl_bytes
+from shapeseek.formats.stl import stl_bytes
 
 
 def formats(data, work):

@@ -14,8 +14,8 @@ import httpx
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from shapeseek.demo.solids import stl_bytes
 from shapeseek.formats import read_shape
+from shapeseek.formats.stl import stl_bytes
 
 SHAPESEEK = str(Path(sys.executable).with_name("shapeseek"))
 

@@ -37,7 +37,7 @@ class Echo(Companions):
         self.data = data
 
     def _find(self, spellings):
-        return self.data
+        return "echo", self.data
 
 
 def read(reader, data):

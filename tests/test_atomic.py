@@ -9,7 +9,7 @@ import pytest
 from limits import files_up_to
 from meshes import block
 
-from shapeseek.demo.solids import stl_bytes
+from shapeseek.formats.stl import stl_bytes
 
 
 @pytest.fixture

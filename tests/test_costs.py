@@ -12,7 +12,7 @@ import pytest
 from meshes import block, stl
 from packing import seven_zipped, tarred, zipped
 
-from shapeseek.demo.solids import stl_bytes
+from shapeseek.formats.stl import stl_bytes
 from shapeseek.sources.archives import list_archive
 from shapeseek.web.app import create_app
 

@@ -204,7 +204,7 @@ def test_a_download_has_just_its_own_name_and_one_that_windows_takes(on_windows,
     monkeypatch.setattr(originals, "os", Altered(os, path=ntpath))
     monkeypatch.setattr(originals, "_sized_chunks", lambda *_: iter([(0, b"")]))
     location = originals.Location(r"C:\models\kit.zip", r"C:\models", member=member)
-    assert originals.Original(location, None).name == name
+    assert originals.Original.at(location, None).name == name
 
 
 @pytest.mark.parametrize(

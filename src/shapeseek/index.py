@@ -15,7 +15,6 @@ import platformdirs
 
 from shapeseek.arrays import Array
 from shapeseek.atomic import new_folder
-from shapeseek.describe.channels import turntable
 from shapeseek.describe.locator import Locator
 from shapeseek.describe.originals import Original
 from shapeseek.describe.setup import Setup, Wish
@@ -28,7 +27,6 @@ from shapeseek.ingest.watcher import Watcher
 from shapeseek.labels.matching import AnyLabels
 from shapeseek.paths import PathLike
 from shapeseek.progress import Monitor, OnStage, Progress, no_progress
-from shapeseek.relations.comparing import Comparing
 from shapeseek.relations.judge import Judge
 from shapeseek.search.adapting import Adaptation, adapt
 from shapeseek.search.classifying import classify
@@ -45,10 +43,14 @@ from shapeseek.store.answers import Answers
 from shapeseek.store.database import Database
 from shapeseek.store.export import export
 from shapeseek.store.filter import Filter
+from shapeseek.store.listing import Setting
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 from shapeseek.train import train
 from shapeseek.train.examples import examples_in, examples_under
+from shapeseek.viewing.browsing import Browsing, Folder
+from shapeseek.viewing.downloads import standalone_file
+from shapeseek.viewing.showing import Showing
 
 # These need SciPy or PyTorch, so the methods that use them import them.
 if TYPE_CHECKING:
@@ -89,6 +91,8 @@ class Index:
         self._queries = QueryReader(self._reader, self._setup, self._searcher.names)
         self._judge = Judge(Answers(self._database), lambda: self._setup.describer().unpacker)
         self._finder = HitFinder(self._reader, self._searcher, self._judge, self._setup.describer)
+        self._browsing = Browsing(self._reader, self._setup.describer)
+        self._showing = Showing(self._reader, self._setup.describer, self._judge)
 
     def close(self) -> None:
         """Stop the worker processes and let go of the files. The index reopens on its next use."""
@@ -257,6 +261,7 @@ class Index:
         unlike: Sequence[str] = (),
         side: str | None = None,
         partial: bool = False,
+        stacked: bool = False,
         **filters: Any,
     ) -> Hits:
         """The k items most like a path, an id, a mesh, pictures, a vector or ``text``, best first.
@@ -266,7 +271,8 @@ class Index:
         overrides the guess whether pictures are line drawings. ``side`` says which collection an
         outside query belongs to, so that `adapt` applies to it. ``filters`` are the fields of `Filter`,
         such as ``folder`` and ``formats``, and in millimetres ``size`` and ``holes``, which need no query.
-        With ``partial``, the query is a piece, and the hits are the models that hold it.
+        With ``partial``, the query is a piece, and the hits are the models that hold it. With
+        ``stacked``, files that were indexed with the same bytes give one hit; `places` has the others.
         """
         if k < 1:
             raise UsageError("k must be at least 1.")
@@ -280,15 +286,18 @@ class Index:
             if partial and (text or like or unlike):
                 raise UsageError("A search for a piece takes no words, and no liked or disliked items.")
             asked = self._queries.refine(asked, text, like, unlike, side)
-            return self._finder.hits(asked, k, where, method, partial)
+            return self._finder.hits(asked, k, where, method, partial, stacked)
 
-    def compare(self, first: Any, second: Any, picture: PathLike | None = None) -> Comparison:
-        """How two models relate, each given as a path, an id or a mesh. They may be only partly alike.
+    def compare(
+        self, first: Any, second: Any, picture: PathLike | None = None, *, hint: Any = None
+    ) -> Comparison:
+        """How two models relate, each a path, an id, a mesh or a prepared query. They may be partly alike.
 
-        ``picture`` names a PNG file to draw them in, with added and removed material in colour.
+        ``picture`` names a PNG file to draw them in, with added and removed material in colour. ``hint`` is
+        a hit's ``transform``, which is tried if they seem different.
         """
         with self._database.transaction():
-            return Comparing(self._reader, self._setup.describer, self._judge).compare(first, second, picture)
+            return self._showing.compare(first, second, picture, hint)
 
     def prepare(self, query: Any, sketch: bool | None = None) -> Query:
         """Read and encode a query once, to pass to `search` many times."""
@@ -298,7 +307,7 @@ class Index:
     def warm_up(self) -> None:
         """Load now what the first searches would wait for. Any error is left for them to report."""
         with contextlib.suppress(ShapeseekError):
-            if first := self.page(0, 1):
+            if first := self.page(0, 1, order="path"):
                 self.search(first[0])
                 if self._reader.has_looks():
                     self._setup.describer().warm_up()
@@ -377,9 +386,39 @@ class Index:
         """Every item, in order of path, with the filters of `search`."""
         return [item for _, item in self._reader.items(self._told_of(collection, **filters))]
 
-    def page(self, offset: int, count: int, collection: str | None = None, **filters: Any) -> list[Item]:
-        """Some items in order of id, with the filters of `search`."""
-        return self._reader.page(self._filter(collection, **filters), offset, count)
+    def page(
+        self, offset: int, count: int, collection: str | None = None, *, order: str = "id", **filters: Any
+    ) -> list[Item]:
+        """Some items, with the filters of `search`. The other orders are ``path``, ``newest``, ``largest``,
+        ``smallest``, and ``closest`` to the filters' size and holes."""
+        with self._database.transaction():
+            return self._browsing.page(self._filter(collection, **filters), order, offset, count)
+
+    def count(self, collection: str | None = None, *, order: str = "id", **filters: Any) -> int:
+        """How many items pass the filters. It costs nothing after a `page` in the same order."""
+        with self._database.transaction():
+            return self._browsing.count(self._filter(collection, **filters), order)
+
+    def folders(self, under: str | None = None, collection: str | None = None) -> list[Folder]:
+        """The folders and archives directly in one that this gave before; with none, those of the sources."""
+        with self._database.transaction():
+            self._reader.require_collections(collection)
+            return self._browsing.folders(under, collection)
+
+    def parts(self, item_id: str) -> list[Item]:
+        """The parts of an item's file."""
+        with self._database.transaction():
+            return self._browsing.parts(item_id)
+
+    def places(self, item_id: str, most: int = 100) -> list[tuple[Item, str | None]]:
+        """The items that were indexed with an item's very bytes, itself first. Each comes with None if its
+        file still has them, and else with the cause."""
+        with self._database.transaction():
+            return self._browsing.places(item_id, most)
+
+    def settings(self, ids: Iterable[str]) -> dict[str, Setting]:
+        """For some items at once: their source folders, and how many places and parts they have."""
+        return self._browsing.settings(ids)
 
     def item(self, item_id: str) -> Item:
         return self._reader.get(item_id)[1]
@@ -397,23 +436,45 @@ class Index:
 
     def turntable(self, item_id: str, elevation: float = 25) -> bytes:
         """A JPEG of square frames side by side: the model turning once, or a photo set's photos."""
-        item = self.item(item_id)
-        pose, describer = item.pose or tuple(np.eye(3).flat), self._setup.describer()
-        with describer.unpacker.opened(Locator(self._reader).locate(item)) as location:
-            return describer.workers.call(turntable, location, pose, elevation, describer.recipe)
+        with self._database.transaction():
+            return self._showing.turntable(item_id, elevation)
+
+    def scene(self, model: str | Query, rough: bool = False) -> bytes:
+        """An item or a prepared query as a GLB, upright and simplified if it is large. A ``rough`` one is
+        there at once, and needs no file."""
+        with self._database.transaction():
+            return self._showing.scene(model, rough)
+
+    def scene_of_changes(self, first: Any, second: Any, *, hint: Any = None) -> bytes:
+        """What `compare` finds as a GLB: both models, aligned, with added and removed material in colour."""
+        with self._database.transaction():
+            return self._showing.scene_of_changes(first, second, hint)
+
+    def picture_of_changes(self, first: Any, second: Any, *, hint: Any = None) -> bytes:
+        """The picture of `compare`, as a PNG."""
+        with self._database.transaction():
+            return self._showing.picture_of_changes(first, second, hint)
 
     def open_original(self, item_id: str) -> Original:
         """An item's file, from inside its archive if need be, to read a chunk at a time."""
         location = Locator(self._reader).locate(self.item(item_id))
-        return Original(location, self._setup.describer().unpacker)
+        return Original.at(location, self._setup.describer().unpacker)
+
+    def open_standalone(self, item_id: str) -> Original:
+        """As `open_original`, but a part is an STL, and a model with companions or a photo set is a zip."""
+        with self._database.transaction():
+            content, item = self._reader.get(item_id)
+            location = Locator(self._reader).of_content(content, item)
+        return standalone_file(item, location, self._setup.describer().unpacker)
 
     def original(self, item_id: str) -> bytes:
         """The bytes of an item's file, all in memory."""
         return self.open_original(item_id).read()
 
-    def extract(self, item_id: str, destination: PathLike = ".") -> Path:
-        """Copy an item's file to a new file, or into a folder. Returns its path."""
-        return self.open_original(item_id).save(destination)
+    def extract(self, item_id: str, destination: PathLike = ".", *, standalone: bool = False) -> Path:
+        """Copy an item's file, or its `open_standalone`, to a new file or into a folder. Returns its path."""
+        file = self.open_standalone(item_id) if standalone else self.open_original(item_id)
+        return file.save(destination)
 
     def export(self, folder: PathLike, collection: str | None = None, thumbnails: bool = True) -> int:
         """Write vectors, ids and thumbnails into a new folder. Returns the number of items."""

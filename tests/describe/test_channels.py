@@ -3,9 +3,9 @@ import pytest
 import trimesh
 
 from shapeseek import Index
-from shapeseek.demo.solids import stl_bytes
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.workers import ReaderDied
+from shapeseek.formats.stl import stl_bytes
 from shapeseek.sources.location import Location
 
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from shapeseek import ReadError
-from shapeseek.demo.solids import stl_bytes
 from shapeseek.formats import read_shape
 from shapeseek.formats.polygons import triangulate
+from shapeseek.formats.stl import stl_bytes
 from shapeseek.formats.tokens import tokenise
 from shapeseek.geometry.surface import face_areas
 

@@ -4,8 +4,8 @@ import numpy as np
 import trimesh
 from packing import zipped
 
-from shapeseek.demo.solids import stl_bytes
 from shapeseek.formats import Shape
+from shapeseek.formats.stl import stl_bytes
 
 
 def shape_of(mesh):

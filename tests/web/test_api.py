@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from PIL import Image
 
 from shapeseek import Index
-from shapeseek.web import uploads
+from shapeseek.web import intake
 from shapeseek.web.app import create_app
 
 
@@ -71,7 +71,7 @@ def test_bad_uploads_get_their_cause(client, monkeypatch):
         client.post("/api/uploads?name=a.stl", content=b"").json()["detail"]
         == "a.stl: no geometry: the file is empty"
     )
-    monkeypatch.setattr(uploads, "MAX_UPLOAD_BYTES", 10)
+    monkeypatch.setattr(intake, "MAX_UPLOAD_BYTES", 10)
     for body in bytes(11), iter([bytes(6), bytes(6)]):
         assert client.post("/api/uploads?name=a.stl", content=body).status_code == 413
 

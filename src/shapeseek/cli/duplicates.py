@@ -1,6 +1,5 @@
 """The command that lists duplicates."""
 
-import os
 import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -67,13 +66,11 @@ def duplicates(
 
 
 def _print_paths(found: "Duplicates") -> None:
-    """As their very bytes. One that is escaped, or that a reader would split, could name another file."""
+    lines, left_out = found.spare_lines()
+    for path in left_out:
+        say(f"Left out {path}: its name has a control character. --json lists it.")
     sys.stdout.flush()
-    for path in found.spare:
-        if any(ord(letter) < 32 or letter in "\x7f\x85\x9b\u2028\u2029" for letter in path):
-            say(f"Left out {path}: its name has a control character. --json lists it.")
-        else:
-            sys.stdout.buffer.write(os.fsencode(path) + b"\n")
+    sys.stdout.buffer.write(lines)
 
 
 def _in_units(size: int) -> str:

@@ -184,11 +184,14 @@ def merge(
 def extract(
     item: Annotated[str, Argument(metavar="ID")],
     destination: Annotated[str, Argument(metavar="[FILE|FOLDER]")] = ".",
+    standalone: Annotated[
+        bool, Option("--standalone", help="A part alone as STL, or a model with its companions as a zip.")
+    ] = False,
     folder: IndexFolder = None,
 ) -> None:
     """Copy an item's file out, from inside an archive too."""
     with existing_index(folder) as opened:
-        print(printable(opened.extract(item, destination)))
+        print(printable(opened.extract(item, destination, standalone=standalone)))
 
 
 def export(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from shapeseek.demo.designs import DESIGNS
-from shapeseek.demo.solids import stl_bytes
+from shapeseek.formats.stl import stl_bytes
 
 
 def generate(folder: Path, each: int = 6, seed: int = 0) -> list[Path]:

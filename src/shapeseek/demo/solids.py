@@ -54,11 +54,3 @@ def plate(outline: Sequence[Point] | Array, thickness: Point) -> Array:
 def mirrored(*solids: Array) -> list[Array]:
     """The solids and their mirror images across the XZ plane."""
     return [*solids, *(solid[:, ::-1] * [1, -1, 1] for solid in solids)]
-
-
-def stl_bytes(triangles: Array) -> bytes:
-    """A binary STL."""
-    records = np.zeros(len(triangles), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-    records["corners"] = triangles
-    records["normal"] = unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
-    return bytes(80) + len(triangles).to_bytes(4, "little") + records.tobytes()

@@ -44,8 +44,8 @@ def fingerprint(location: Location, colour: bool) -> Fingerprint:
         files = [(_hash(data), identity_of(status)) for data, status in map(read_file, location.pictures)]
         hashes, identities = zip(*files, strict=True)
         return Fingerprint(_digest(location, hashes), frozenset(identities))
-    data, identity = _read(location)
-    companions = _companions_named(location, data, colour)
+    data, identity = read_bytes(location)
+    companions = companions_named(location, data, colour)
     return Fingerprint(
         _digest(location, [_hash(data), *companions.hashes]),
         frozenset([identity]),
@@ -58,7 +58,7 @@ def inspect(location: Location, colour: bool) -> tuple[Fingerprint, str]:
     """With what it carries besides its surface."""
     found, suffix = fingerprint(location, colour), location.suffix
     return found, cargo_of(
-        suffix, _read(location)[0] if suffix in BARE_SUFFIXES and not location.pictures else b""
+        suffix, read_bytes(location)[0] if suffix in BARE_SUFFIXES and not location.pictures else b""
     )
 
 
@@ -69,7 +69,7 @@ def is_parsed_for_hashing(suffix: str, colour: bool) -> bool:
 
 def load_model(location: Location, colour: bool = False, with_parts: bool = True) -> Model:
     """The whole file, with its distinct parts in the order of their numbers."""
-    data, companions = _read(location)[0], _companions(location)
+    data, companions = read_bytes(location)[0], _companions(location)
     try:
         model = parse_model(data, location.suffix, companions, colour, location.coarse)
     except ReadError as error:
@@ -123,7 +123,7 @@ def load_photos(location: Location) -> Iterator[tuple[str, bytes]]:
         raise Unreachable(OTHER_BYTES)
 
 
-def _read(location: Location) -> tuple[bytes, str]:
+def read_bytes(location: Location) -> tuple[bytes, str]:
     """The bytes, and the identity of what holds them."""
     if location.member:
         assert location.entry
@@ -138,7 +138,7 @@ def _companions(location: Location) -> Companions:
     return FolderCompanions(Path(location.path).parent, Path(location.root), Path(location.path))
 
 
-def _companions_named(location: Location, data: bytes, colour: bool) -> Companions:
+def companions_named(location: Location, data: bytes, colour: bool) -> Companions:
     """Fetch every companion that parsing would, by parsing only where there is no cheaper way."""
     companions = _companions(location)
     with contextlib.suppress(ReadError):  # the failure is recorded when it is described
@@ -160,7 +160,7 @@ def _glb_names_files(data: bytes) -> bool:
 def _check(location: Location, data: bytes, companions: Companions | None) -> None:
     """``companions`` are those that a parse fetched, if they are the ones that the digest counts."""
     if expected := location.expected:
-        companions = companions or _companions_named(location, data, expected.colour)
+        companions = companions or companions_named(location, data, expected.colour)
         if _digest(location, [_hash(data), *companions.hashes]) != expected.digest:
             raise Unreachable(OTHER_BYTES)
 

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Self
 
 from shapeseek.atomic import whole_file, writing_to
 from shapeseek.describe.unpacker import Unpacker
@@ -19,16 +20,22 @@ from shapeseek.stamps import origin_of
 _FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
+SizedChunks = Generator[tuple[int, bytes], None, None]
+"""At least one chunk, each with the size of the whole."""
+
 
 class Original:
     """Iterate over it, once, for the bytes. What is wrong from the start is raised on making it."""
 
-    def __init__(self, location: Location, unpacker: Unpacker) -> None:
+    def __init__(self, name: str, chunks: SizedChunks) -> None:
+        self.name, self._rest = usable_name(name), chunks
+        self.size, self._first = next(self._rest)
+
+    @classmethod
+    def at(cls, location: Location, unpacker: Unpacker) -> Self:
         if location.pictures and location.pictures != (location.path,):
             raise UsageError(f"{location.path} is a set of photos, not one file.")
-        self.name = _usable_name(os.path.basename(location.name))
-        self._rest = _sized_chunks(location, unpacker)
-        self.size, self._first = next(self._rest)
+        return cls(os.path.basename(location.name), sized_chunks(location, unpacker))
 
     def __iter__(self) -> Iterator[bytes]:
         with contextlib.closing(self):
@@ -57,7 +64,7 @@ class Original:
         return path
 
 
-def _usable_name(name: str) -> str:
+def usable_name(name: str) -> str:
     """On Windows, a member of an archive could otherwise name a device, a drive or a file's hidden stream."""
     if sys.platform == "win32":
         name = _FORBIDDEN_ON_WINDOWS.sub("_", name)
@@ -66,8 +73,7 @@ def _usable_name(name: str) -> str:
     return name
 
 
-def _sized_chunks(location: Location, unpacker: Unpacker) -> Generator[tuple[int, bytes], None, None]:
-    """At least one chunk, each with the size of the whole."""
+def sized_chunks(location: Location, unpacker: Unpacker) -> SizedChunks:
     try:
         with unpacker.opened(location) as ready:
             if ready.entry:

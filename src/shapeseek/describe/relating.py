@@ -81,6 +81,33 @@ def compare(first: Subject, second: Subject, in_part: bool) -> Comparison:
     return found
 
 
+def compare_at(first: Subject, second: Subject, pose: Array) -> Comparison:
+    """In a pose that a search has found."""
+    from shapeseek.geometry.relation import relate_at
+
+    return relate_at(_loaded(first)[0], _loaded(second)[0], pose)
+
+
+def scene(subject: Subject, upright: Array, is_closed: bool) -> bytes:
+    """A GLB for the viewer. A file is read in colour, but a part as it was indexed."""
+    from shapeseek.render.scenes import scene_of
+
+    if isinstance(subject, Location):
+        assert subject.expected
+        model = load_model(subject, subject.expected.colour or not subject.part, subject.part > 0)
+        shape = shape_in(model, subject.part)
+        return scene_of(replace(in_millimetres(shape, model.unit_mm), paint=shape.paint), upright, is_closed)
+    if isinstance(subject, Held):
+        return scene_of(subject.shape, upright, is_closed)
+    return scene_of(_loaded(subject)[0].shape, upright, is_closed, is_rough=True)
+
+
+def scene_of_changes(first: Subject, second: Subject, found: Comparison, upright: Array) -> bytes:
+    from shapeseek.render import scenes
+
+    return scenes.scene_of_changes(_loaded(first)[0], _loaded(second)[0], found, upright)
+
+
 def picture(first: Subject, second: Subject, found: Comparison, names: tuple[str, str]) -> "Image.Image":
     from shapeseek.render.changes import picture_of_changes
 

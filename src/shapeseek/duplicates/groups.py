@@ -1,5 +1,7 @@
 """What a search for duplicates returns."""
 
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -10,6 +12,7 @@ from shapeseek.store.records import Item
 
 KINDS = RELATIONS[: RELATIONS.index(NEAR) + 1]
 """From the closest relation to the loosest."""
+_CONTROL = re.compile("[\x00-\x1f\x7f\x85\x9b\u2028\u2029]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +85,12 @@ class Duplicates:
     @property
     def spare_bytes(self) -> int:
         return sum(self._spare_sizes().values())
+
+    def spare_lines(self) -> tuple[bytes, list[str]]:
+        """The paths as their very bytes, one a line; and those that are left out for a control character.
+        One that is escaped, or that a reader would split, could name another file."""
+        odd = [path for path in self.spare if _CONTROL.search(path)]
+        return b"".join(os.fsencode(path) + b"\n" for path in self.spare if not _CONTROL.search(path)), odd
 
     def _spare_sizes(self) -> dict[str, int]:
         return {

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from json import JSONDecodeError
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
@@ -84,9 +85,19 @@ def _checked_model(data: bytes, suffix: str, companions: Companions, colour: boo
             )
             return replace(model, shape=checked(model.shape))
     except expected as error:
-        raise ReadError(
-            f"not a valid {suffix[1:].upper()} file: {type(error).__name__}: {error}"[:300]
-        ) from error
+        raise ReadError(f"not a valid {suffix[1:].upper()} file: {_in_words(error)}"[:300]) from error
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, JSONDecodeError):
+        return f"its text is damaged at line {error.lineno:,}, column {error.colno:,}"
+    if isinstance(error, KeyError):
+        return f"it lacks the entry {error}"
+    if isinstance(error, ExpatError):
+        return f"its XML is damaged ({error})"
+    if isinstance(error, (*_MALFORMED, ValueError)):
+        return "an entry is missing, or holds what it cannot"
+    return f"its packed data is damaged ({error})"
 
 
 def _parse(data: bytes, suffix: str, companions: Companions, colour: bool, coarse: bool) -> Model | Shape:

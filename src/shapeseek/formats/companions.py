@@ -33,6 +33,8 @@ class Companions(ABC):
         self.identities: set[str] = set()
         self.stamps: dict[str, str] = {}
         """Of the files read, and where a missing one was expected. A change there changes the model."""
+        self.places: dict[str, str] = {}
+        """For each name that led to a file, the way there from the model's folder."""
         self.trouble: Unreachable | None = None
         """Set if one is there but could not be read. Readers go on without it, so the caller must look."""
         self._pictures: dict[str, Array | None] = {}
@@ -41,13 +43,14 @@ class Companions(ABC):
         """Try the path as written, then its last part in any letter case beside the model."""
         written = name.replace("\\", "/").replace("\0", "").strip('"')
         try:
-            data = self._find([PurePosixPath(spelling) for spelling in (written, unquote(written))])
+            found = self._find([PurePosixPath(spelling) for spelling in (written, unquote(written))])
         except (Unreachable, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             self.trouble = Unreachable(f"its companion file {name}: {cause}")
             raise self.trouble from error
-        if data is None:
+        if found is None:
             raise ReadError(f"the companion file {name} is missing, or outside the indexed folder")
+        self.places[name], data = found
         self.hashes.add(hashlib.sha256(data).digest())
         return data
 
@@ -64,7 +67,7 @@ class Companions(ABC):
         return self._pictures[name]
 
     @abstractmethod
-    def _find(self, spellings: list[PurePosixPath]) -> bytes | None: ...
+    def _find(self, spellings: list[PurePosixPath]) -> tuple[str, bytes] | None: ...
 
 
 class FolderCompanions(Companions):
@@ -78,7 +81,7 @@ class FolderCompanions(Companions):
         super().__init__()
         self._folder, self._root, self._model = folder, root or folder, model
 
-    def _find(self, spellings: list[PurePosixPath]) -> bytes | None:
+    def _find(self, spellings: list[PurePosixPath]) -> tuple[str, bytes] | None:
         places = [self._folder / spelling for spelling in spellings]
         if not any(map(self._usable, places)):
             self._note(places[-1], self._folder / places[-1].name)
@@ -91,7 +94,7 @@ class FolderCompanions(Companions):
             self._note(path)
             data, status = read_file(path)
             self.identities.add(identity_of(status))
-            return data
+            return os.path.relpath(path, self._folder).replace(os.sep, "/"), data
         return None
 
     def _note(self, *paths: Path) -> None:

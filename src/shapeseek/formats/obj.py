@@ -120,13 +120,23 @@ def _arguments(data: bytes, keyword: bytes) -> list[str]:
     return [found.decode(errors="replace").strip() for found in re.findall(pattern, data)]
 
 
+def libraries_in(data: bytes) -> list[str]:
+    return [name for line in _arguments(data, b"mtllib") for name in _BETWEEN_LIBRARIES.split(line)]
+
+
+def textures_in(library: bytes) -> list[str]:
+    """Of every kind, such as bump maps, and not only those that are drawn."""
+    arguments = _arguments(library, rb"(?:map_\w+|bump|disp|decal|refl|norm)")
+    return [_TEXTURE_OPTIONS.sub("", argument) for argument in arguments]
+
+
 def _material_paint(
     data: bytes, tokens: Tokens, corner_tokens: Array, companions: Companions
 ) -> tuple[Paint, list[str]]:
     """Paint for triangles whose corners stand at these (faces, 3) token positions."""
     notes = []
     definitions: dict[str, bytes] = {}
-    for library in (name for line in _arguments(data, b"mtllib") for name in _BETWEEN_LIBRARIES.split(line)):
+    for library in libraries_in(data):
         try:
             blocks = re.split(rb"(?i)(?=newmtl\s)", companions[library])[1:]
             definitions |= {name: block for block in blocks for name in _arguments(block, b"newmtl")[:1]}

@@ -18,7 +18,7 @@ def read_scene(data: bytes, suffix: str, colour: bool = False) -> Shape:
     except (MemoryError, ImportError):
         raise
     except Exception as error:  # trimesh reports a damaged file with any kind of exception
-        raise ReadError(f"not a readable {suffix[1:].upper()} file: {error!r}") from error
+        raise ReadError(f"not a readable {suffix[1:].upper()} file: it is damaged or incomplete") from error
     return from_trimesh(scene, colour)
 
 

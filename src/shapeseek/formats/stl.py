@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from shapeseek.arrays import Array
+from shapeseek.arrays import Array, unit
 from shapeseek.errors import ReadError
 from shapeseek.formats.damage import CUT_SHORT, GARBLED, ZERO_TAIL, was_sent_as_text
 from shapeseek.formats.polygons import triangulate
@@ -134,3 +134,11 @@ def _is_closed(tokens: Tokens, last_facet: int) -> bool:
     if word_code(b"endsolid") in words or words[-2:] == [word_code(b"endfacet"), word_code(b"end")]:
         return True
     return (word_code(b"end"), word_code(b"solid")) in pairwise(words)
+
+
+def stl_bytes(triangles: Array) -> bytes:
+    """A binary STL of (triangles, 3, 3) corners."""
+    records = np.zeros(len(triangles), _RECORD)
+    records["corners"] = triangles
+    records["normal"] = unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
+    return bytes(80) + len(triangles).to_bytes(4, "little") + records.tobytes()

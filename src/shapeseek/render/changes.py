@@ -7,11 +7,11 @@ from PIL import Image, ImageDraw
 
 from shapeseek.arrays import Array
 from shapeseek.formats import Shape
+from shapeseek.geometry.changes import Side
 from shapeseek.geometry.comparison import Comparison
-from shapeseek.geometry.fitting import posed, scale_of
+from shapeseek.geometry.fitting import posed
 from shapeseek.geometry.framing import Frame
-from shapeseek.geometry.relation import change_tolerance
-from shapeseek.geometry.solid import Solid, bare
+from shapeseek.geometry.solid import Solid
 from shapeseek.render import figures, raster
 from shapeseek.render.cameras import at_angles
 from shapeseek.render.cloud import as_surface
@@ -28,7 +28,7 @@ _CAMERAS = at_angles((azimuth, height) for height in (30, -30) for azimuth in (-
 def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tuple[str, str]) -> Image.Image:
     """A row for each shape, from the sides that show the most change."""
     pose = np.array(found.transform)
-    tolerance = change_tolerance(first, second, found.scale, found.deviation_mm)
+    sides = Side.both(first, second, found)
     shapes = [as_surface(solid.bulk) for solid in (first, second)]
     upright = likely_poses(Frame.of_all(shapes[1]).shape)[0][0]
     together = np.vstack([posed(shapes[0].vertices, pose), shapes[1].vertices])
@@ -38,10 +38,8 @@ def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tu
         upright @ np.column_stack([np.eye(3), -centre]) / np.linalg.norm(together - centre, axis=1).max()
     )
     rows = [
-        _Row(first, shapes[0], to_stage @ pose, second, pose, tolerance, (REMOVED, ADDED)),
-        _Row(
-            second, shapes[1], to_stage, first, np.linalg.inv(pose), tolerance / found.scale, (ADDED, REMOVED)
-        ),
+        _Row(sides[0], shapes[0], to_stage @ pose, (REMOVED, ADDED)),
+        _Row(sides[1], shapes[1], to_stage, (ADDED, REMOVED)),
     ]
     cameras = _CAMERAS[_most_telling(np.hstack([row.changes_seen() for row in rows]))]
 
@@ -78,17 +76,9 @@ class _Row:
     """One shape. Its surface has one colour outside the other shape, and the second inside it."""
 
     def __init__(
-        self,
-        solid: Solid,
-        shape: Shape,
-        to_stage: Array,
-        other: Solid,
-        to_other: Array,
-        tolerance: float,
-        colours: tuple[tuple[int, ...], tuple[int, ...]],
+        self, side: Side, shape: Shape, to_stage: Array, colours: tuple[tuple[int, ...], ...]
     ) -> None:
-        self._solid, self._shape, self._other, self._to_other = solid, shape, other, to_other
-        self._to_stage, self._tolerance = to_stage, tolerance
+        self._side, self._shape, self._to_stage = side, shape, to_stage
         self._palette = np.array([(205, 205, 205), *colours]) / 205
         self._vertices = posed(shape.vertices, to_stage).astype(np.float32)
         self._faces = np.ascontiguousarray(shape.faces, np.int32)
@@ -96,10 +86,9 @@ class _Row:
     @cached_property
     def changed(self) -> Array:
         """Some of its points that the other shape lacks, on the stage."""
-        probes = self._solid.checkpoints[:200_000]
-        changed = probes[self._kinds(probes[:2000, :3], probes[:2000, 6]).nonzero()[0], :3]
+        changed = self._side.changed(2000)
         if len(changed) < 50:
-            changed = probes[self._kinds(probes[:, :3], probes[:, 6]) > 0, :3]
+            changed = self._side.all_changed
         return posed(changed[:500], self._to_stage).astype(np.float32)
 
     def changes_seen(self) -> Array:
@@ -124,13 +113,8 @@ class _Row:
             raster.pixel_weights(screen, self._faces, face_at)[::2, ::2][covered],
         )
         points = np.einsum("pc,pcx->px", weights, self._shape.vertices[self._faces[faces]])
-        errors = (
-            0
-            if self._solid.bulk is not self._solid.shape or self._solid.is_cloud
-            else self._solid.leeways[faces]
-        )
         kinds = np.zeros(coarse.shape, int)
-        kinds[covered] = self._kinds(points, errors)
+        kinds[covered] = self._side.kinds(points, self._side.errors(faces))
         grey = brightness.reshape(_SIZE, 2, _SIZE, 2).mean(axis=(1, 3))[..., None]
         levels = np.where(kinds[..., None] > 0, 0.3 + 0.75 * grey, grey / 0.805) * self._palette[kinds] * 205
         picture = Image.fromarray(np.clip(levels + 0.5, 0, 255).astype(np.uint8))
@@ -142,15 +126,6 @@ class _Row:
                 _ring(picture, x, y, _RING)
                 places = places[~is_close]
         return picture
-
-    def _kinds(self, points: Array, errors: Array | float) -> Array:
-        """0 on the other shape, 1 outside it and 2 inside it."""
-        probes = bare(posed(points, self._to_other))
-        probes[:, 6] = scale_of(self._to_other) * errors
-        kinds = np.asarray(~self._other.skin.passes_by(probes, np.full(len(probes), self._tolerance)), int)
-        if self._other.volume is not None:
-            kinds[kinds > 0] += self._other.surface.encloses(probes[kinds > 0, :3])
-        return kinds
 
 
 def _ring(picture: Image.Image, x: float, y: float, radius: float) -> None:

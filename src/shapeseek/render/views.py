@@ -94,6 +94,14 @@ def _subpixels(picture: Array) -> list[Array]:
 def _painted(brightness: Array, paint: Paint, face_at: Array, weights: Array) -> Array:
     covered = face_at >= 0
     faces, weights = face_at[covered], weights[covered]
+    picture = brightness.repeat(3, axis=2)
+    # Lifted, because paint darkens the grey shading; capped, so that white shows on white.
+    picture[covered] = np.minimum(picture[covered] + 0.15, 0.95) * colours_at(paint, faces, weights)
+    return picture
+
+
+def colours_at(paint: Paint, faces: Array, weights: Array) -> Array:
+    """(points, 3) RGB from 0 to 1, for points that are given by a face and the weights of its corners."""
     colours = np.einsum("pc,pcx->px", weights, paint.colours[faces])
     if paint.uv is not None and paint.texture_of_face is not None:
         uv = np.nan_to_num(np.einsum("pc,pcx->px", weights, paint.uv[faces]) % 1)
@@ -102,7 +110,4 @@ def _painted(brightness: Array, paint: Paint, face_at: Array, weights: Array) ->
             last_row, last_column = np.subtract(texture.shape[:2], 1)
             rows = np.rint((1 - uv[on_it, 1]) * last_row).astype(int)
             colours[on_it] *= texture[rows, np.rint(uv[on_it, 0] * last_column).astype(int)] / 255
-    picture = brightness.repeat(3, axis=2)
-    # Lifted, because paint darkens the grey shading; capped, so that white shows on white.
-    picture[covered] = np.minimum(picture[covered] + 0.15, 0.95) * np.nan_to_num(colours, nan=0.7)
-    return picture
+    return np.asarray(np.nan_to_num(colours, nan=0.7))

@@ -25,10 +25,12 @@ _LONG_TEXT = 7
 class ByWords:
     """For one search, in its transaction."""
 
-    def __init__(self, reader: Reader, searcher: Searcher, query: Query, where: Filter, k: int) -> None:
+    def __init__(
+        self, reader: Reader, searcher: Searcher, query: Query, where: Filter, k: int, stacked: bool
+    ) -> None:
         assert query.names
         self._reader, self._searcher, self._query, self._where, self._k = reader, searcher, query, where, k
-        self._matches = query.names
+        self._matches, self._stacked = query.names, stacked
         if where != Filter():
             passing = reader.passing("number", self._matches.numbers, where)
             self._matches = self._matches.select(np.isin(self._matches.numbers, passing))
@@ -82,12 +84,19 @@ class ByWords:
         """(content, quality, item). Of equal matches, each name comes once before any comes again."""
         briefness = 1 / (2 + matches.lengths)
         merits = matches.qualities + 0.1 * matches.by_terms + 1e-3 * briefness
-        matches = matches.select(top(merits, max(_MOST_ORDERED, self._k)))
+        most = max(_MOST_ORDERED, self._k)
+        if self._stacked:  # each content once, but for whole names, among which a pasted path decides
+            order = top(merits, len(merits))
+            is_wanted = (place_in_class(matches.contents[order]) == 0) | (matches.qualities[order] == 1)
+            matches = matches.select(order[is_wanted][:most])
+        else:
+            matches = matches.select(top(merits, most))
         likeness = self._likeness(matches)
         matches = matches.select(np.lexsort((matches.names, matches.lengths, -likeness, -matches.qualities)))
         repeats = place_in_class(matches.names) * (matches.qualities < 1)
         matches = matches.select(np.lexsort((repeats, -matches.qualities.round(4))))
-        count = max(self._k, int((matches.qualities == 1).sum()))
+        wholes = int((matches.qualities == 1).sum())
+        count = self._k + wholes if self._stacked else max(self._k, wholes)
         items = self._reader.numbered(matches.numbers[:count])
         best = [
             (items[number][0], quality, items[number][1])
@@ -98,7 +107,7 @@ class ByWords:
         whole = sorted(
             (each for each in best if each[1] == 1), key=lambda each: self._unlike_the_text(each[2])
         )
-        return [*whole, *best[len(whole) :]][: self._k]
+        return [*whole, *best[len(whole) :]][: count if self._stacked else self._k]
 
     def _likeness(self, matches: NameMatches) -> Array:
         """How much each looks like the words, where its name has them all. Looks order such names."""

@@ -55,14 +55,14 @@ class HitFinder:
             return query, text, where
         return query, rest, sized
 
-    def hits(self, query: Query, k: int, where: Filter, method: str, partial: bool) -> Hits:
+    def hits(self, query: Query, k: int, where: Filter, method: str, partial: bool, stacked: bool) -> Hits:
         unwanted = {each.item.id for each in (query, *query.disliked) if each.item}
         presence, count = Presence(self._reader, self._describer), k + len(unwanted)
         unencoded = self._reader.looks.count_lacking()
         if partial:
             found, weak = self._holders(query, count + 1, where, presence), True
         elif query.is_only_text:
-            found, weak = ByWords(self._reader, self._searcher, query, where, count).find(
+            found, weak = ByWords(self._reader, self._searcher, query, where, count, stacked).find(
                 self._describer, method
             )
         elif not query.is_empty:
@@ -73,7 +73,13 @@ class HitFinder:
         else:
             raise UsageError("Give a model, a picture, an id, some words or a size to search for.")
 
-        shown = self._items_for(found, query, k, where, unwanted, partial)
+        shown = self._items_for(found, query, 1 if stacked else k, where, unwanted, partial)
+        if stacked:
+            firsts: dict[int, tuple[Found, Item]] = {}
+            for each, item in shown:
+                firsts.setdefault(each.content, (each, item))
+            shown = list(firsts.values())
+        shown = shown[:k]
         weak &= not any(each.is_related for each, _ in shown)
         hits = [self._hit(query, each, item, weak, presence) for each, item in shown]
         unmeasured = self._reader.geometry.unmeasured() if partial or where.holes else 0
@@ -101,7 +107,7 @@ class HitFinder:
     def _items_for(
         self, found: list[Found], query: Query, k: int, where: Filter, unwanted: set[str], partial: bool
     ) -> list[tuple[Found, Item]]:
-        """The first k. Of a content's items, the query's own file comes first."""
+        """At least k of each content. Of a content's items, the query's own file comes first."""
         contents = [each.content for each in found if not each.item]
         items = defaultdict(list)
         for content, item in self._reader.some_items(where, contents, k + len(unwanted) + 1, query.path):
@@ -111,7 +117,7 @@ class HitFinder:
         for each in found:
             for item in [each.item] if each.item else items[each.content]:
                 by_id.setdefault(item.id, (each, item))
-        return list(by_id.values())[:k]
+        return list(by_id.values())
 
     def _ranking(
         self, query: Query, k: int, where: Filter, method: str, unencoded: int

@@ -101,7 +101,9 @@ class QueryReader:
         if isinstance(query, Item):
             return self._of_item(*self._reader.get(query.id), looks)
         if isinstance(query, str | os.PathLike):
-            return self._from_path(os.fspath(query), sketch, looks)
+            return self._from_file(self._named(os.fspath(query)), sketch, looks)
+        if isinstance(query, Location):
+            return self._from_file(query, sketch, looks)
         if hasattr(query, "vertices") or hasattr(query, "geometry"):
             return self._from_mesh(query, looks)
         several = query if isinstance(query, list | tuple) else [query]
@@ -148,7 +150,8 @@ class QueryReader:
         sides = tuple(owner.collection for owner in [o for o in owners if o.path == path] or owners)
         signature, thumbnail = reader.signature(content), reader.thumbnail(content)
         looks, geometry = reader.views(content), reader.geometry.of(content)
-        return Query(looks, "shape", signature, thumbnail, content, item, path, sides, geometry)
+        query = Query(looks, "shape", signature, thumbnail, content, item, path, sides, geometry)
+        return replace(query, pose=owners[0].pose if owners else ())
 
     def held(self, query: Query) -> Query:
         """One that outlives its file."""
@@ -175,12 +178,14 @@ class QueryReader:
                 return replace(query, views=self._describer().describe_query(location).views)
         return query
 
-    def _from_path(self, written: str, sketch: bool | None, looks: bool) -> Query:
+    def _named(self, written: str) -> Location:
         try:
-            location = Locator(self._reader).named(written)
+            return Locator(self._reader).named(written)
         except UsageError as error:
             hint = " For a name or words, use --text." if os.sep not in written else ""
             raise UsageError(f"{error}{hint}") from None
+
+    def _from_file(self, location: Location, sketch: bool | None, looks: bool) -> Query:
         path, pictures = location.path, location.pictures
         if os.path.isdir(path) and not pictures:
             raise UsageError(f"A folder is a query only if it holds the photos of one object: {path}")

@@ -15,7 +15,9 @@ from shapeseek.store.reader import Reader
 _NAME_BONUS = 0.1
 # A perfect caption has a cosine of only about 0.12; scaled, it reads like the other scores.
 _WORD_SCALE = 7
-_DISLIKE = 0.5
+# A disliked item takes these shares of a score's lead: from what is more like it than the leading few
+# are, and from what is very like it.
+_BEYOND_THE_LEADERS, _VERY_LIKE, _LEADERS = 0.5, 0.1, 5
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,26 @@ class Scorer:
             parts.append(Scored(np.mean([self._example(each, False).scores for each in query.liked], axis=0)))
         if query.text:
             words = self._words(query)
-            if parts or query.disliked:  # on the scale of the others: 0 for the usual, 1 for the best
+            if parts:  # on the scale of the others: 0 for the usual, 1 for the best
                 usual = np.median(words.scores)
                 words = Scored((words.scores - usual) / max(words.scores.max() - usual, 1e-6), words.weak)
             parts.append(words)
         scores = parts[0].scores if len(parts) == 1 else np.mean([part.scores for part in parts], axis=0)
         if query.disliked:
-            against = np.max([self._example(each, False).scores for each in query.disliked], axis=0)
-            scores = scores - _DISLIKE * np.maximum(against - np.median(against), 0)
+            scores = self._lowered(scores, query.disliked)
         return Scored(scores, all(part.weak for part in parts))
+
+    def _lowered(self, scores: Array, disliked: tuple[Query, ...]) -> Array:
+        """By shares, as photos score on another scale than models. What the leaders have in common with a
+        disliked item is what was asked for: one wrong car does not speak against cars."""
+        against = np.max([self._example(each, False).scores for each in disliked], axis=0)
+        usual, best = np.median(against), self.fitted.ranker.best_score
+        reach = (against.max() if best is None else best) - usual
+        likeness = np.clip((against - usual) / max(reach, 1e-6), 0, 1)
+        leaders = top(np.where(likeness < 0.999, scores, -np.inf), _LEADERS)
+        beyond = np.maximum(likeness - np.median(likeness[leaders]), 0)
+        lead = np.maximum(scores - np.median(scores), 0)
+        return np.asarray(scores - lead * (_BEYOND_THE_LEADERS * beyond + _VERY_LIKE * likeness**3))
 
     def _example(self, query: Query, judged: bool) -> Scored:
         ranker = self.fitted.ranker

@@ -116,12 +116,12 @@ class ArchiveCompanions(Companions):
         super().__init__()
         self._container, self._folder = model.container, posixpath.dirname(model.name)
 
-    def _find(self, spellings: list[PurePosixPath]) -> bytes | None:
+    def _find(self, spellings: list[PurePosixPath]) -> tuple[str, bytes] | None:
         entries = _entries_by_name(self._container)
         for name in [*map(str, spellings), *(spelling.name for spelling in spellings)]:
             if entry := entries.get(folded(posixpath.normpath(posixpath.join(self._folder, name)))):
                 self.identities.add(entry.identity)
-                return read_entry(entry)
+                return posixpath.relpath(f"/{entry.name}", f"/{self._folder}"), read_entry(entry)
         return None
 
 

@@ -18,7 +18,7 @@ from shapeseek.sizes import checked_length, checked_size
 from shapeseek.store.schema import LISTED, SAVED_BOXES
 
 _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
-_LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
+LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
 _HOLE_WITHIN_MM = 0.101
 _MOST_HOLES = 50
 _LONGEST_PATH = 4096
@@ -86,9 +86,9 @@ class Filter:
             names = [*self.formats, *(_SYNONYMS[name] for name in self.formats if name in _SYNONYMS)]
             tests.append((f"format {LISTED}", [json.dumps(names)]))
         if self.min_size is not None:
-            tests.append((f"{_LONGEST_SIDE} >= ?", [self.min_size]))
+            tests.append((f"{LONGEST_SIDE} >= ?", [self.min_size]))
         if self.max_size is not None:
-            tests.append((f"{_LONGEST_SIDE} <= ?", [self.max_size]))
+            tests.append((f"{LONGEST_SIDE} <= ?", [self.max_size]))
         if self.size is not None:
             sql = "a BETWEEN ? AND ? AND b BETWEEN ? AND ? AND c BETWEEN ? AND ?"
             limits = [side + sign * _leeway(side) for side in self.size for sign in (-1, 1)]

@@ -166,11 +166,6 @@ class Reader:
             return found
         raise UsageError(f"The index has no item with the id {item_id!r}.")
 
-    def page(self, where: Filter, offset: int, count: int) -> list[Item]:
-        condition, parameters = where.condition(self.database.version)
-        sql = f"SELECT {_COLUMNS} FROM {_ITEMS} WHERE {condition} ORDER BY id LIMIT ? OFFSET ?"
-        return [_item(row)[1] for row in self.database.rows(sql, *parameters, count, offset)]
-
     def formats(self) -> list[str]:
         return [
             name

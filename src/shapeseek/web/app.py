@@ -11,6 +11,7 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
@@ -19,6 +20,7 @@ from shapeseek.errors import InternalError, ReadError, ShapeseekError, UsageErro
 from shapeseek.index import Index
 from shapeseek.web.api import router
 from shapeseek.web.guard import Guard, is_loopback
+from shapeseek.web.refusals import in_words
 from shapeseek.web.schemas import as_text
 
 _STATUSES = {UsageError: 400, ReadError: 422, InternalError: 500}
@@ -43,6 +45,10 @@ def create_app(index: Index, token: str | None = None) -> FastAPI:
         if isinstance(error, InternalError):
             _log.error("shapeseek went wrong: %s", error, exc_info=error)
         return JSONResponse({"detail": as_text(str(error))}, status)
+
+    @app.exception_handler(RequestValidationError)
+    def refuse(_: Request, error: RequestValidationError) -> JSONResponse:
+        return JSONResponse({"detail": " ".join(map(in_words, error.errors()[:3]))}, 400)
 
     return app
 

@@ -4,6 +4,7 @@ import ipaddress
 import secrets
 from urllib.parse import urlsplit
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -37,6 +38,8 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                # Or a browser would guess, and keep an old picture or mix the scripts of two versions.
+                MutableHeaders(scope=message).setdefault("cache-control", "no-cache")
             await send(message)
 
         answer = self._turn_away(Request(scope)) if scope["type"] == "http" else None

@@ -1,23 +1,33 @@
 """The JSON that the API returns."""
 
+import os
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
 from shapeseek.geometry.comparison import Comparison, Matrix
+from shapeseek.paths import is_under
 from shapeseek.status import SourceStatus
+from shapeseek.store.listing import Setting
 from shapeseek.store.records import Item
+from shapeseek.viewing.browsing import Folder
+
+_MOST_FAILURES = 1000
 
 
 def as_text(value: Any) -> Any:
     """File names need not be valid Unicode; JSON must be."""
+    if isinstance(value, list | tuple):
+        return [as_text(each) for each in value]
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
-def _values_for(model: type[BaseModel], source: object) -> dict[str, Any]:
-    """A model's fields, from the attributes of the same names."""
+def _values_for(model: type[BaseModel], source: object, **others: Any) -> dict[str, Any]:
+    """A model's fields, from ``others`` or else from the attributes of the same names."""
     names = (field.alias or name for name, field in model.model_fields.items())
-    return {name: as_text(getattr(source, name)) for name in names}
+    return {name: as_text(others[name] if name in others else getattr(source, name)) for name in names}
 
 
 class ItemOut(BaseModel):
@@ -38,10 +48,42 @@ class ItemOut(BaseModel):
     hole_counts: tuple[int, ...]
     volume_mm3: float | None
     modified: str | None = Field(description="When its file had last been saved, in UTC.")
+    folder: str | None = Field(description="The folder or archive that it lies in. It serves as a filter.")
+    short_folder: str = Field(description="That folder, from its source's own name on.")
+    places: int = Field(description="How many items were indexed with its very bytes, itself included.")
+    parts: int = Field(description="For a whole file, how many of its parts are items.")
+    picture: int | None = Field(description="It changes with the thumbnail. Null if there is none.")
 
     @classmethod
-    def of(cls, item: Item) -> Self:
-        return cls.model_validate(_values_for(cls, item) | {"notes": tuple(map(as_text, item.notes))})
+    def of(cls, item: Item, setting: Setting | None) -> Self:
+        """An item that has just gone has no setting."""
+        root, places, parts, picture = setting or Setting(None, 1, 0, None)
+        folder = item.path and os.path.dirname(os.path.normpath(item.location))
+        above = os.path.dirname(root or "")
+        short = os.path.relpath(folder, above) if folder and above and is_under(folder, above) else folder
+        more = {"places": places, "parts": parts, "picture": picture}
+        return cls.model_validate(_values_for(cls, item, folder=folder, short_folder=short or "", **more))
+
+
+class PlaceOut(BaseModel):
+    item: ItemOut
+    unverified: str | None = Field(description="Why its file is not known to have those bytes now.")
+
+
+class FolderOut(BaseModel):
+    path: str
+    name: str
+    items: int = Field(description="In it and below it.")
+    has_folders: bool
+
+    @classmethod
+    def of(cls, folder: Folder) -> Self:
+        return cls.model_validate(_values_for(cls, folder))
+
+
+class FoldersOut(BaseModel):
+    folders: list[FolderOut]
+    total: int
 
 
 class HitOut(ItemOut):
@@ -85,6 +127,24 @@ class ComparisonOut(BaseModel):
 class UploadOut(BaseModel):
     upload: str = Field(description="Pass this to `/api/search`.")
     kind: str = Field(description="`shape`, `photo` or `sketch`.")
+    name: str
+    is_model: bool = Field(description="Whether it can be shown in 3D, compared, or searched as a piece.")
+    notes: list[str] = Field(description="What its reader had to repair or leave out.")
+
+
+class FailureOut(BaseModel):
+    location: str
+    cause: str
+
+    @classmethod
+    def listed(cls, causes: Iterable[tuple[str, str]]) -> list[Self]:
+        """The first 1,000."""
+        return [cls(location=as_text(a), cause=as_text(b)) for a, b in islice(causes, _MOST_FAILURES)]
+
+
+class ProgressOut(BaseModel):
+    done: int
+    total: int
 
 
 class DuplicateOut(ItemOut):
@@ -103,14 +163,18 @@ class DuplicateOut(ItemOut):
 class GroupOut(BaseModel):
     kind: str
     items: list[DuplicateOut] = Field(description="The best to keep comes first.")
+    size: int = Field(description="How many items it has.")
     spare_bytes: int
 
 
 class DuplicatesOut(BaseModel):
     groups: list[GroupOut]
     total: int
+    spare: int = Field(description="How many files of all groups are spare.")
     spare_bytes: int = Field(description="What deleting the spare files of all groups would free.")
     unchecked: int = Field(description="Files that were left out, as they have changed or cannot be read.")
+    left_out: list[FailureOut] = Field(description="The first 1,000 of those.")
+    given_up: int = Field(description="Shapes with so many look-alikes that only the nearest were compared.")
 
 
 class CellOut(BaseModel):
@@ -119,25 +183,27 @@ class CellOut(BaseModel):
     row: int
 
 
-class FailureOut(BaseModel):
-    location: str
-    cause: str
-
-
 class SourceOut(BaseModel):
     path: str
     collection: str
     items: int
     refreshed: str | None
+    ignore: list[str]
+    removed: list[str] = Field(description="The files and folders in it that stay out.")
+    unsupported: dict[str, int]
+    passed_over: dict[str, int]
     out_of_reach: int
+    unreachable: list[FailureOut] = Field(description="The first 100 of those.")
 
     @classmethod
     def of(cls, source: SourceStatus) -> Self:
-        return cls.model_validate(_values_for(cls, source))
+        unreachable = FailureOut.listed(source.unreachable.items())
+        return cls.model_validate(_values_for(cls, source, unreachable=unreachable))
 
 
 class StatusOut(BaseModel):
     items: int
+    generation: str = Field(description="It changes whenever the items do.")
     collections: dict[str, int]
     formats: list[str]
     recipe: str | None

@@ -1,71 +1,99 @@
 """Uploaded queries. Only their descriptions and shapes are kept, in memory; the files are deleted at once."""
 
+import os
 import secrets
 import tempfile
 from collections import OrderedDict
 from dataclasses import replace
-from pathlib import Path
+from typing import NamedTuple
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from shapeseek.describe.relating import Held
-from shapeseek.errors import ReadError
+from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats.kinds import PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.index import Index
 from shapeseek.search.query import Query
+from shapeseek.sources.location import Location
+from shapeseek.web.intake import Intake, Place
+from shapeseek.web.uploaded_files import MAX_FILES, query_among, saved, unknown_format
 
-MAX_UPLOAD_BYTES = 512 * 2**20
-MAX_AT_ONCE = 32
 _KEPT, _SHAPE_BYTES_KEPT = 1000, 256 * 2**20
+
+
+class Upload(NamedTuple):
+    name: str
+    query: Query
 
 
 class Uploads:
     def __init__(self, index: Index) -> None:
-        self._index, self._under_way = index, 0
-        self._queries: OrderedDict[str, Query] = OrderedDict()
+        self._index, self._intake = index, Intake()
+        self._held: OrderedDict[str, Upload] = OrderedDict()
 
-    def __getitem__(self, token: str) -> Query:
-        if token not in self._queries:
+    def __getitem__(self, token: str) -> Upload:
+        if token not in self._held:
             raise HTTPException(404, "This upload is no longer held. Add the file again.")
-        return self._queries[token]
+        return self._held[token]
 
-    async def receive(self, request: Request, name: str, sketch: bool | None) -> str:
-        """Read the request's body as a file of this name, in a worker process. Returns its token."""
-        suffix = suffix_of(name)
-        if suffix not in SHAPE_SUFFIXES | PICTURE_SUFFIXES:
-            raise HTTPException(415, f"{name} is not a model or a picture in a known format.")
-        too_large = HTTPException(413, f"An upload may be at most {MAX_UPLOAD_BYTES // 2**20} MiB.")
-        if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
-            raise too_large
-        if self._under_way >= MAX_AT_ONCE:
-            raise HTTPException(429, "Too many uploads at once. Try again shortly.", {"Retry-After": "2"})
-        self._under_way += 1
-        try:
+    async def receive(self, request: Request, name: str | None, sketch: bool | None) -> str:
+        """Read the request's body as a file of this name, or else as a form of files. Returns its token."""
+        if name is None and not request.headers.get("content-type", "").startswith("multipart/form-data"):
+            raise UsageError("Give the file's `name`, or send files as multipart/form-data.")
+        if name is not None and suffix_of(name) not in SHAPE_SUFFIXES | PICTURE_SUFFIXES:
+            raise HTTPException(415, unknown_format(name))
+        async with self._intake.place(request) as place:
             with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "upload" + suffix)
-                with path.open("wb") as file:
-                    async for chunk in request.stream():
-                        if file.tell() + len(chunk) > MAX_UPLOAD_BYTES:
-                            raise too_large
-                        file.write(chunk)
+                if name is None:
+                    location = await _several(request, place, folder)
+                    name = _name_of(location)
+                else:
+                    location = await _one(place, suffix_of(name), folder)
                 try:
-                    query = await run_in_threadpool(self._index.prepare, path, sketch)
+                    query = await run_in_threadpool(self._index.prepare, location, sketch)
                 except ReadError as error:
-                    raise ReadError(str(error).replace(str(path), name)) from None
-        finally:
-            self._under_way -= 1
-        self._queries[token := secrets.token_hex(8)] = replace(query, subject=None)
-        if len(self._queries) > _KEPT:
-            self._queries.popitem(last=False)
+                    cause = str(error).replace(f"{location.path}:", f"{name}:")
+                    raise ReadError(cause.replace(folder + os.sep, "")) from None
+        self._held[token := secrets.token_hex(8)] = Upload(name, replace(query, subject=None))
+        if len(self._held) > _KEPT:
+            self._held.popitem(last=False)
         self._drop_old_shapes()
         return token
 
     def _drop_old_shapes(self) -> None:
         """Such an upload can still be searched by, but its copies are no longer verified."""
         total = 0
-        for token, query in list(self._queries.items())[-2::-1]:
+        for token, (name, query) in list(self._held.items())[-2::-1]:
             if isinstance(query.exact, Held):
                 total += query.exact.shape.vertices.nbytes + query.exact.shape.faces.nbytes
                 if total > _SHAPE_BYTES_KEPT:
-                    self._queries[token] = replace(query, exact=None)
+                    self._held[token] = Upload(name, replace(query, exact=None))
+
+
+async def _one(place: Place, suffix: str, folder: str) -> Location:
+    with open(path := os.path.join(folder, "upload" + suffix), "wb") as file:
+        async for chunk in place.chunks():
+            file.write(chunk)
+    return query_among([path], folder)
+
+
+async def _several(request: Request, place: Place, folder: str) -> Location:
+    try:
+        form = await MultiPartParser(request.headers, place.chunks(), max_files=MAX_FILES).parse()
+    except MultiPartException as error:
+        raise UsageError(error.message) from None
+    try:
+        files = [each for _, each in form.multi_items() if isinstance(each, UploadFile)]
+        paths = await run_in_threadpool(saved, [(each.filename or "", each.file) for each in files], folder)
+    finally:
+        await form.close()
+    return await run_in_threadpool(query_among, paths, folder)
+
+
+def _name_of(location: Location) -> str:
+    if len(location.pictures) > 1:
+        return f"{len(location.pictures):,} photos"
+    return os.path.basename(location.path)

@@ -1,0 +1,61 @@
+"""Duplicates, and the list of the spare ones."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+
+from shapeseek.web import schemas
+from shapeseek.web.api.served import Count, Few, Offset, Served, giving
+from shapeseek.web.duplicates import Jobs
+
+_UNDER_WAY: dict[int | str, dict[str, Any]] = {202: {"model": schemas.ProgressOut}}
+
+
+def add_routes(api: APIRouter, served: Served) -> None:
+    jobs = Jobs(served.index)
+
+    @api.get("/duplicates", response_model=schemas.DuplicatesOut, responses=_UNDER_WAY)
+    def duplicates(
+        collection: str | None = None,
+        kind: Few = None,
+        offset: Offset = 0,
+        k: Count = 50,
+        most: Annotated[int | None, Query(ge=2, description="Of each group's items.")] = None,
+        wait: Annotated[
+            float | None, Query(ge=0, le=60, description="Seconds, after which it is 202.")
+        ] = None,
+    ) -> schemas.DuplicatesOut | Response:
+        """A page of groups of the same shape, verified by their geometry."""
+        job = jobs.of(collection, kind or ())
+        if (found := job.result(wait)) is None:
+            done, total = job.progress
+            return JSONResponse(schemas.ProgressOut(done=done, total=total).model_dump(), 202)
+        page = [
+            schemas.GroupOut(
+                kind=group.kind,
+                items=served.out(schemas.DuplicateOut, group.items[:most]),
+                size=len(group.items),
+                spare_bytes=group.spare_bytes,
+            )
+            for group in found.groups[offset : offset + k]
+        ]
+        return schemas.DuplicatesOut(
+            groups=page,
+            total=len(found.groups),
+            spare=len(found.spare),
+            spare_bytes=found.spare_bytes,
+            unchecked=len(found.unchecked),
+            left_out=schemas.FailureOut.listed(sorted(found.unchecked.items())),
+            given_up=found.given_up,
+        )
+
+    @api.get("/duplicates/spare", **giving("text/plain"))
+    def spare(collection: str | None = None, kind: Few = None) -> Response:
+        """The paths of the spare files, one a line, after hashing each loose file again. The header
+        `X-Left-Out` counts those whose names have a control character."""
+        found = jobs.of(collection, kind or (), rehash=True).result(None)
+        assert found is not None
+        lines, left_out = found.spare_lines()
+        headers = {"Content-Disposition": "attachment; filename=spare.txt", "X-Left-Out": str(len(left_out))}
+        return Response(lines, media_type="text/plain", headers=headers)
