@@ -12,13 +12,13 @@ from shapeseek.geometry.comparison import Comparison
 from shapeseek.geometry.fitting import posed, scale_of
 from shapeseek.geometry.relation import change_tolerance
 from shapeseek.geometry.solid import Solid, bare
-from shapeseek.geometry.splitting import halved, longest_sides
+from shapeseek.geometry.splitting import Splitter, longest_sides
 
 ON, OUTSIDE, INSIDE = range(3)
 """Where a point of one surface lies on the other shape."""
 # Shares of the diameter: every face is cut to the first, and one with a change's rim to the second.
 _COARSE, _FINE = 1 / 10, 1 / 600
-_MOST_CUTS, _MOST_CHECKPOINTS = 120_000, 200_000
+_MOST_CUTS, _MOST_CHECKPOINTS = 70_000, 200_000
 _SAMPLES = np.array([[4, 4, 4], [10, 1, 1], [1, 10, 1], [1, 1, 10]]) / 12
 
 
@@ -80,7 +80,7 @@ class Side:
         hints = KDTree(posed(counterpart.all_changed, counterpart.to_other))
         corners, errors = surface.vertices[surface.faces], self.errors(np.arange(len(surface.faces)))
         coarse, fine, cuts_left = _COARSE * self.solid.diameter, _FINE * self.solid.diameter, _MOST_CUTS
-        done = []
+        done, splitter = [], Splitter()
         while len(corners):
             sides, centres = longest_sides(corners), corners.mean(axis=1)
             kinds, large = self.kinds(centres, errors), np.flatnonzero(sides > fine)
@@ -97,8 +97,10 @@ class Side:
             is_done = np.ones(len(corners), bool)
             is_done[cut] = False
             done.append(Pieces(corners[is_done], kinds[is_done]))
-            corners, errors, cuts_left = halved(corners[cut]), np.tile(errors[cut], 2), cuts_left - len(cut)
-        return Pieces(*map(np.concatenate, zip(*done, strict=True)))
+            corners, errors = splitter.halved(corners[cut]), np.tile(errors[cut], 2)
+            cuts_left -= len(cut)
+        corners, sources = splitter.mended(np.concatenate([each.corners for each in done]))
+        return Pieces(corners, np.concatenate([each.kinds for each in done])[sources])
 
 
 def largest_changes(points: Array, gaps: Array, apart: float, most: int) -> list[int]:

@@ -14,7 +14,7 @@ from shapeseek.geometry.framing import without_strays
 from shapeseek.geometry.mesh import Mesh
 from shapeseek.geometry.simplify import simplified
 from shapeseek.geometry.solid import Solid
-from shapeseek.geometry.splitting import halved, longest_sides
+from shapeseek.geometry.splitting import Splitter, longest_sides
 from shapeseek.render.changes import ADDED, REMOVED
 from shapeseek.render.cloud import as_surface
 from shapeseek.render.glb import Body, Patch, glb
@@ -140,10 +140,11 @@ def _painted(surface: Shape, paint: Paint | None) -> Patch:
     weights = np.broadcast_to(0.97 * np.eye(3) + 0.01, (count, 3, 3))
     numbers = np.broadcast_to(np.arange(count)[:, None, None], (count, 3, 1))
     corners = np.concatenate([surface.vertices[surface.faces], weights, numbers], axis=2)
+    splitter = Splitter()
     while paint.textures and len(corners) < _TEXTURED_TRIANGLES:
         sides = longest_sides(corners)
         is_large = sides >= np.median(sides)
-        corners = np.concatenate([corners[~is_large], halved(corners[is_large])])
-    corners = corners.reshape(-1, 7)
+        corners = np.concatenate([corners[~is_large], splitter.halved(corners[is_large])])
+    corners = splitter.mended(corners)[0].reshape(-1, 7)
     colours = colours_at(paint, corners[:, 6].astype(int), corners[:, 3:6])
     return Patch(corners[:, :3], np.arange(len(corners)).reshape(-1, 3), "on", _WHITE, colours)

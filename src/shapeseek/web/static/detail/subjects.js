@@ -1,0 +1,23 @@
+// Items and uploads in the one form that the stage needs.
+
+import { json, pictureOf, urlOf } from "../base/api.js";
+import { uploadUrl } from "../search/query.js";
+
+export async function itemSubject(id, signal) {
+  const item = await json(urlOf("items", id), { signal });
+  return {
+    item,
+    name: item.name,
+    notes: item.notes,
+    isModel: Boolean(item.size_mm),
+    picture: pictureOf(item),
+    scene: (rough) => urlOf("scenes", id, { rough }),
+    turntable: item.path && ((elevation) => urlOf("turntables", id, { elevation, v: item.picture })),
+    asFirst: { a: id },
+  };
+}
+
+export async function uploadSubject(token, signal) {
+  const { name, notes, is_model: isModel } = await json(uploadUrl(token, "/details"), { signal });
+  return { name, notes, isModel, picture: uploadUrl(token), scene: (rough) => uploadUrl(token, "/scene", { rough }), asFirst: { upload: token } };
+}
