@@ -311,6 +311,7 @@ class Index:
                 self.search(first[0])
                 if self._reader.has_looks():
                     self._setup.describer().warm_up()
+                self.search(text="a part")
 
     def duplicates(
         self,

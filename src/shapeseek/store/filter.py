@@ -15,10 +15,9 @@ from typing import Any, NamedTuple, Self
 from shapeseek.errors import UsageError
 from shapeseek.paths import spellings, upwards
 from shapeseek.sizes import checked_length, checked_size
-from shapeseek.store.schema import LISTED, SAVED_BOXES
+from shapeseek.store.schema import LISTED, LONGEST_SIDE, SAVED_BOXES
 
 _SYNONYMS = {"step": "stp", "stp": "step", "iges": "igs", "igs": "iges"}
-LONGEST_SIDE = "(SELECT max(value) FROM json_each(facts, '$.size_mm'))"
 _HOLE_WITHIN_MM = 0.101
 _MOST_HOLES = 50
 _LONGEST_PATH = 4096

@@ -4,27 +4,31 @@ import json
 import os
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
-from shapeseek.store.filter import LONGEST_SIDE, Filter
-from shapeseek.store.schema import LISTED
+from shapeseek.store.filter import Filter
+from shapeseek.store.schema import LISTED, LONGEST_SIDE
 
 _BY_PATH = "CAST(path AS TEXT) COLLATE NOCASE, file, member COLLATE NOCASE, member, items.part, id"
 _MODIFIED = "CAST(substr(stamp, instr(stamp, ':') + 1) AS INTEGER) * (stamp GLOB '*:*:*')"
+_FILES = "items LEFT JOIN files ON files.key = file"
+_EVERYTHING = f"{_FILES} LEFT JOIN contents ON contents.key = content"
 _ORDERS = {
-    "id": "id",
-    "path": _BY_PATH,
-    "newest": f"{_MODIFIED} DESC, {_BY_PATH}",
-    "largest": f"{LONGEST_SIDE} DESC, number",
-    "smallest": f"{LONGEST_SIDE} NULLS LAST, number",
+    "id": "items ORDER BY id",
+    "path": f"{_FILES} ORDER BY {_BY_PATH}",
+    "newest": f"{_FILES} ORDER BY {_MODIFIED} DESC, {_BY_PATH}",
+    "largest": f"contents JOIN items ON content = key ORDER BY {LONGEST_SIDE} DESC, key DESC, number",
+    "smallest": f"contents JOIN items ON content = key ORDER BY {LONGEST_SIDE} NULLS LAST, key, number",
 }
-ORDERS = (*_ORDERS, "closest")
-"""``closest`` is to the size and the holes of the filter."""
+CLOSEST = "closest"
+"""To the size and the holes of a filter."""
+ORDERS = (*_ORDERS, CLOSEST)
 
 
 class Setting(NamedTuple):
@@ -43,24 +47,30 @@ class Listing:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def numbers(self, where: Filter, order: str) -> Array:
-        """The rows of all items that pass a filter."""
-        if order not in ORDERS:
+    def in_order(self, order: str) -> Array:
+        """The rows of all items."""
+        if order not in _ORDERS:
             raise UsageError(f"Unknown order {order!r:.60}. Choose from: {', '.join(ORDERS)}.")
+        return self._numbers(f"SELECT number FROM {_ORDERS[order]}")
+
+    def passing(self, where: Filter) -> Array:
+        """In no order."""
         condition, parameters = where.condition(self._database.version)
-        terms = _ORDERS.get(order)
-        if terms is None:
-            misfit, values = where.misfit(self._database.version)
-            terms, parameters = f"{misfit} + 0, {_BY_PATH}", [*parameters, *values]
-        sql = f"""SELECT number FROM items LEFT JOIN contents ON contents.key = content
-            LEFT JOIN files ON files.key = file WHERE {condition} ORDER BY {terms}"""
-        return np.array(self._database.rows(sql, *parameters).fetchall(), np.int64).reshape(-1)
+        sql = f"SELECT group_concat(number) FROM {_EVERYTHING} WHERE {condition}"
+        return np.fromstring(self._database.value(sql, *parameters) or "", np.int64, sep=",")
+
+    def closest(self, where: Filter) -> Array:
+        condition, parameters = where.condition(self._database.version)
+        misfit, values = where.misfit(self._database.version)
+        # A bare 0 would name a column.
+        sql = f"SELECT number FROM {_EVERYTHING} WHERE {condition} ORDER BY {misfit} + 0, {_BY_PATH}"
+        return self._numbers(sql, *parameters, *values)
 
     def parts(self, item_id: str) -> Array:
         """The rows of the parts of an item's file."""
         sql = """SELECT own.number FROM items JOIN items AS own USING (file, member)
             WHERE items.id = ? AND own.part ORDER BY own.part"""
-        return np.array(self._database.rows(sql, item_id).fetchall(), np.int64).reshape(-1)
+        return self._numbers(sql, item_id)
 
     def settings(self, ids: Iterable[str]) -> dict[str, Setting]:
         sql = f"""SELECT id, root,
@@ -80,3 +90,6 @@ class Listing:
             WHERE ?1 IS NULL OR +items.collection = ?1 GROUP BY file, member"""
         for root, path, member, count in self._database.rows(sql, collection):
             yield os.fsdecode(root), os.fsdecode(path), member, count
+
+    def _numbers(self, sql: str, *parameters: Any) -> Array:
+        return np.fromiter(chain.from_iterable(self._database.rows(sql, *parameters)), np.int64)

@@ -144,7 +144,12 @@ WORDS_OF_ITEMS = """SELECT number AS item, own_words(path, member, part, part_na
     folder_words(path, root, member, part) AS folders"""
 """From `NAMED_ITEMS`, the rows of ``names``. The functions are those of `store.words`."""
 
+LONGEST_SIDE = """max(json_extract(facts, '$.size_mm[0]'), json_extract(facts, '$.size_mm[1]'),
+    json_extract(facts, '$.size_mm[2]'))"""
+
 _FORMAT_3 = f"""
+CREATE INDEX contents_by_length ON contents ({LONGEST_SIDE});
+
 -- Contents that have no row in `views` yet.
 CREATE TABLE unencoded (content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE);
 -- The looks by the recipe that an upgrade leads to. They replace `views` once all are there.

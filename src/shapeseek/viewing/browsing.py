@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
+
 from shapeseek.arrays import Array
 from shapeseek.describe.describer import Describer
 from shapeseek.errors import JobFault, ReadError
@@ -14,7 +16,7 @@ from shapeseek.paths import upwards
 from shapeseek.relations.presence import Presence
 from shapeseek.sources.photo_sets import natural_key
 from shapeseek.store.filter import Filter
-from shapeseek.store.listing import Listing, Setting
+from shapeseek.store.listing import CLOSEST, Listing, Setting
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
@@ -91,15 +93,23 @@ class Browsing:
         return counts, dict(children)
 
     def _ordered(self, where: Filter, order: str) -> Array:
-        return self._remembered((where, order), lambda: self._listing.numbers(where, order))
+        def numbers() -> Array:
+            if order == CLOSEST:
+                return self._listing.closest(where)
+            if where == Filter():
+                return self._listing.in_order(order)
+            every = self._ordered(Filter(), order)
+            return np.asarray(every[np.isin(every, self._listing.passing(where))])
+
+        return self._remembered((where, order), numbers)
 
     def _remembered(self, question: Hashable, work: Callable[[], Answer]) -> Answer:
+        """The one that was used longest ago makes room."""
         key = self._reader.database.generation, question
-        answer = self._kept.get(key)
-        if answer is None:
-            if len(self._kept) >= _ANSWERS_KEPT:
-                self._kept.clear()
-            answer = self._kept[key] = work()
+        answer = self._kept.pop(key, None)
+        self._kept[key] = answer = work() if answer is None else answer
+        for old in list(self._kept)[:-_ANSWERS_KEPT]:
+            self._kept.pop(old, None)
         return answer  # type: ignore[no-any-return]
 
     def _items(self, numbers: Array) -> list[Item]:

@@ -40,7 +40,7 @@ export function card(item, marks) {
     badge(item.unverified ? "not verified" : item.relation),
     item.score !== undefined && el("span", { class: "score", title: "Score" }, item.score.toFixed(2).replace("-0.00", "0.00")),
   );
-  const besideNamesakes = item.distinction ? [item.volume_mm3 && `${rounded(item.volume_mm3)} mm³`, day(item.modified)] : [];
+  const besideNamesakes = item.distinction ? [item.volume_mm3 && `${rounded(item.volume_mm3, 5)} mm³`, day(item.modified)] : [];
   return el(
     "article",
     { class: item.places > 1 && marks ? "card stack" : "card" },

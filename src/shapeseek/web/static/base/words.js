@@ -10,10 +10,7 @@ export const fileName = (item) => lastName(item.member || item.path || item.id);
 export const day = (time) => time && new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
 export const moment = (time) => time && new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
-export function rounded(value, digits = 4) {
-  return value.toLocaleString("en", value >= 10 ** digits ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits });
-}
-
+export const rounded = (value, digits = 4) => value.toLocaleString("en", { maximumSignificantDigits: digits });
 export const millimetres = (length, digits) => `${rounded(length, digits)} mm`;
 
 export function fileSize(size) {

@@ -10,7 +10,7 @@ const panel = (title, ...body) => el("section", { class: "panel" }, el("h2", {},
 const causes = (failures) => el("ul", { class: "causes" }, failures.map(({ location, cause }) => el("li", {}, el("p", {}, breakable(location)), el("p", { class: "meta" }, cause))));
 
 function passedOver({ unsupported, passed_over: others }) {
-  const unread = Object.entries(unsupported).map(([suffix, files]) => [`${suffix}, which cannot be read`, files]);
+  const unread = Object.entries(unsupported).map(([suffix, files]) => [`unsupported ${suffix}`, files]);
   return [...unread, ...Object.entries(others)];
 }
 
@@ -42,7 +42,7 @@ function draw() {
     [trouble && `${trouble} This is what it last said.`, ...status.notes].map((note) => note && el("p", { class: "notice" }, note)),
     panel(count(status.items, "item"), definitions(facts)),
     status.sources.length > 0 && panel("Sources", status.sources.map(sourceOf)),
-    leftOut.length > 0 && panel("Passed over", definitions(leftOut)),
+    leftOut.length > 0 && panel("Passed over", el("div", { class: "table" }, leftOut.map((row) => definitions([row])))),
     panel(
       status.failed ? `${count(status.failed, "file")} could not be indexed` : "No failures",
       areCut && el("p", { class: "hint" }, `These are the first ${number(status.failures.length)}. “shapeseek status --json” has them all.`),
