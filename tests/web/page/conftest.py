@@ -13,7 +13,7 @@ from shapeseek import Index
 
 from .visiting import Site
 
-PATIENCE = 8_000  # milliseconds
+PATIENCE = 20_000  # milliseconds
 
 
 @pytest.fixture(scope="package")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from .visiting import SMALL, Held, button, come_back_to_the_window, fact, go_to, is_chromium, until, viewer
 
 # Firefox tells of no download from a blob, so the page's blobs are read in its place.
-KEEP_BLOBS = """{
+KEEP_BLOBS = """() => {
   const original = URL.createObjectURL;
   URL.createObjectURL = (blob) => original(window.lastBlob = blob);
 }"""

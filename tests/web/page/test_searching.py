@@ -83,7 +83,7 @@ def test_size_holes_and_the_other_filters(open_page, workshop):
 def test_a_typed_size_holds_when_a_result_is_clicked(open_page, workshop):
     page = open_page(workshop.at(), **SMALL)
     page.click("#show-filters")
-    page.fill("[name=size]", "40x25x10")
+    page.locator("[name=size]").press_sequentially("40x25x10")  # `fill` is no change to Firefox
     card(page, "brick.stl").locator(".opener").click()
     viewer(page)
     page.keyboard.press("Escape")
