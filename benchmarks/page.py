@@ -23,7 +23,7 @@ from shapeseek.labels.files import read_cla
 # Does something, and waits until a new first card and all the pictures in view are painted.
 TIMED_PAGE = """async (action) => {
     const frame = () => new Promise(requestAnimationFrame);
-    const signature = () => document.querySelector(".grid").textContent;
+    const signature = () => document.querySelector("#results").textContent;
     const [before, started] = [signature(), performance.now()];
     const element = document.querySelector(action.at);
     if (action.value === undefined) element.click();

@@ -299,10 +299,11 @@ class Index:
         with self._database.transaction():
             return self._showing.compare(first, second, picture, hint)
 
-    def prepare(self, query: Any, sketch: bool | None = None) -> Query:
-        """Read and encode a query once, to pass to `search` many times."""
+    def prepare(self, query: Any, sketch: bool | None = None, *, colour: bool = False) -> Query:
+        """Read and encode a query once, to pass to `search` many times. ``colour`` is for its `scene`."""
         with self._database.transaction():
-            return self._queries.held(self._queries.read(query, sketch))
+            read = self._queries.read(query, sketch)
+            return self._queries.held(self._showing.with_colour(read) if colour else read)
 
     def warm_up(self) -> None:
         """Load now what the first searches would wait for. Any error is left for them to report."""

@@ -1,5 +1,6 @@
 """Photos, sketches, words, and marks of right and wrong."""
 
+import io
 import shutil
 
 import numpy as np
@@ -79,3 +80,39 @@ def test_a_photo_and_a_sketch_find_their_kind(with_words, shapes, tmp_path, name
     for picture in photo.astype(np.uint8), sketch, transparent:
         Image.fromarray(picture).save(tmp_path / "query.png")
         assert kind_of(with_words.search(tmp_path / "query.png")[0]) == name
+
+
+@pytest.mark.parametrize("kind", ["photo", "words", "model"])
+def test_one_wrong_car_does_not_speak_against_cars(with_words, shapes, kind):
+    car = next(item for item in with_words.items() if item.name == "car_1.stl")
+    photo = Image.open(io.BytesIO(with_words.thumbnail(car.id))).transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    asked = {
+        "photo": {"query": photo, "sketch": False},
+        "words": {"text": "a sedan"},
+        "model": {"query": car.path},
+    }
+    first = with_words.search(**asked[kind])[0]
+    hits = with_words.search(**asked[kind], unlike=[first.id], k=2)
+    assert [hit.name[:4] for hit in [first, *hits]] == ["car_"] * 3 and first.id not in {
+        hit.id for hit in hits
+    }
+
+
+def test_a_cross_lowers_what_is_like_it_more_than_the_leaders_are(index):
+    random, axes = np.random.default_rng(0), np.eye(32)
+    centres = {"right": (axes[0] + 0.9 * axes[1], 8), "wrong": (axes[0] + 0.9 * axes[2], 4)}
+    centres |= {f"other{n}": (axes[n], 4) for n in range(3, 20)}
+    vectors = {
+        f"{name}-{n}": at + random.normal(0, 0.03, 32)
+        for name, (at, many) in centres.items()
+        for n in range(many)
+    }
+    index.add_vectors(vectors, np.array(list(vectors.values())))
+
+    def scores(**marks):
+        return {
+            hit.id: hit.score for hit in index.search(axes[0] + 0.1 * axes[1], 20, method="cosine", **marks)
+        }
+
+    before, after = scores(), scores(unlike=["wrong-0"])
+    assert after["wrong-1"] < 0.75 * before["wrong-1"] and after["right-1"] > 0.95 * before["right-1"]

@@ -1,9 +1,10 @@
-"""The API and its guards in process, then the page in headless Chromium against a real server."""
+"""The API and its guards in process."""
 
 import io
 
 import pytest
 from fastapi.testclient import TestClient
+from meshes import stl
 from PIL import Image
 
 from shapeseek import Index
@@ -82,3 +83,45 @@ def test_progress_shows_while_indexing(index, library):
         library, progress=lambda done, total: states.append(client.get("/api/status").json()["indexing"])
     )
     assert states == [[0, 3], [1, 3], [2, 3], [3, 3]] * 2 and index.progress() is None
+
+
+@pytest.mark.parametrize(
+    ("address", "detail"),
+    [
+        ("items?k=many", "`k` must be a whole number."),
+        ("items?k=1001", "`k` must be at most 1,000."),
+        ("items?min_size=-1", "`min_size` must be at least 0."),
+        ("items?max_size=inf", "`max_size` must be a number."),
+        ("search?partial=perhaps", "`partial` must be true or false."),
+        ("search?text=" + "a" * 1001, "`text` may have at most 1,000 characters."),
+        ("search?text=a&method=flge", "`method` must be default or cosine."),
+        ("search?" + "like=a&" * 51, "`like` may be given at most 50 times."),
+        ("compare?a=x", "`b` is needed."),
+        ("compare?b=x", "Give either `a` or `upload` to compare with `b`."),
+    ],
+)
+def test_a_bad_parameter_is_named_in_plain_words(client, address, detail):
+    answer = client.get(f"/api/{address}")
+    assert (answer.status_code, answer.json()) == (400, {"detail": detail})
+
+
+def test_a_page_says_how_many_there_are_and_where_each_lies(client, served, shapes):
+    answer = client.get("/api/items", params={"order": "path", "folder": "mug", "k": 1})
+    (item,) = answer.json()
+    assert answer.headers["x-total-count"] == "3" and item["name"] == "mug_1.stl"
+    assert (item["folder"], item["short_folder"]) == (str(shapes / "mug"), f"{shapes.name}/mug")
+    places = client.get(f"/api/places/{item['id']}").json()
+    assert item["places"] == 2 and [place["unverified"] for place in places] == [None, None]
+    assert sum(folder["items"] for folder in client.get("/api/folders").json()["folders"]) == len(served)
+
+
+def test_a_picture_is_cached_only_under_an_address_that_changes_with_it(tiny, write):
+    client, versions = TestClient(create_app(tiny), base_url="http://localhost"), []
+    for number in 1, 2:
+        tiny.add(write("a.stl", stl(number)))
+        (item,) = client.get("/api/items").json()
+        versions.append(item["picture"])
+    caching = [
+        client.get(f"/api/thumbnails/{item['id']}?v={v}").headers["cache-control"] for v in ("", *versions)
+    ]
+    assert caching[:2] == ["no-cache"] * 2 and "max-age" in caching[2]

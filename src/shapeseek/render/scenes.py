@@ -75,6 +75,10 @@ def _colours(found: Comparison) -> tuple[tuple[tuple[int, int, int], ...], ...]:
 def _spots(sides: tuple[Side, Side], stages: tuple[Array, Array], scale: float) -> list[dict[str, Any]]:
     """The largest changes: where each is, on which shape, and its gap in the second's millimetres."""
     changed = [side.all_changed[:20_000] for side in sides]
+    # What a change covers says how wide it is, and not how deep.
+    exposed = [points[side.kinds(points, 0) == OUTSIDE] for side, points in zip(sides, changed, strict=True)]
+    if any(map(len, exposed)):
+        changed = exposed
     gaps = np.concatenate(
         [
             factor * side.other.skin.gaps(posed(points, side.to_other))

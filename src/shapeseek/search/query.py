@@ -63,6 +63,8 @@ class Query:
     """What its reader had to repair or leave out."""
     recipe: Recipe | None = None
     """For one that is prepared, what its vectors were made by."""
+    scene: bytes | None = None
+    """For one that is prepared in colour, its GLB. Its exact shape is held without paint."""
 
     @property
     def has_example(self) -> bool:

@@ -1,6 +1,7 @@
 """Items and prepared queries in 3D, alone or compared."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
@@ -12,13 +13,17 @@ from shapeseek.describe.describer import Describer
 from shapeseek.describe.locator import Locator
 from shapeseek.describe.relating import Held
 from shapeseek.errors import ReadError, UsageError
+from shapeseek.formats.kinds import TEXTURED_SUFFIXES
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.paths import PathLike
 from shapeseek.relations.comparing import Comparing
 from shapeseek.relations.judge import Judge
 from shapeseek.search.query import Query
+from shapeseek.sources.location import Location
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
+
+_COLOURED_SUFFIXES = TEXTURED_SUFFIXES | {".3mf"}
 
 
 class Showing:
@@ -31,8 +36,12 @@ class Showing:
     def scene(self, given: str | Query, rough: bool) -> bytes:
         """The small mesh of the geometry channel is the rough one. It needs no file."""
         if isinstance(given, Query):
+            if given.scene and not rough:
+                return given.scene
+            if given.item:
+                return self.scene(given.item.id, rough)
             name, geometry = "This query", given.geometry
-            subject: relating.Subject | None = given.exact if isinstance(given.exact, Held) else None
+            subject: relating.Subject | None = given.exact if geometry else None
         else:
             content, item = self._reader.get(given)
             name, geometry, subject = item.title, self._reader.geometry.of(content), None
@@ -47,6 +56,11 @@ class Showing:
             return self._judge.call(relating.scene, subject, self._upright(given), is_closed)
         except ReadError as error:
             raise type(error)(f"{name}: {error}") from error
+
+    def with_colour(self, query: Query) -> Query:
+        """With its scene made now, if its file may have colours."""
+        may_have_colour = isinstance(query.exact, Location) and query.exact.suffix in _COLOURED_SUFFIXES
+        return replace(query, scene=self.scene(query, rough=False)) if may_have_colour else query
 
     def turntable(self, item_id: str, elevation: float) -> bytes:
         item = self._reader.get(item_id)[1]

@@ -53,7 +53,7 @@ class Uploads:
                 else:
                     location = await _one(place, suffix_of(name), folder)
                 try:
-                    query = await run_in_threadpool(self._index.prepare, location, sketch)
+                    query = await run_in_threadpool(self._index.prepare, location, sketch, colour=True)
                 except ReadError as error:
                     cause = str(error).replace(f"{location.path}:", f"{name}:")
                     raise ReadError(cause.replace(folder + os.sep, "")) from None
@@ -69,8 +69,9 @@ class Uploads:
         for token, (name, query) in list(self._held.items())[-2::-1]:
             if isinstance(query.exact, Held):
                 total += query.exact.shape.vertices.nbytes + query.exact.shape.faces.nbytes
+                total += len(query.scene or b"")
                 if total > _SHAPE_BYTES_KEPT:
-                    self._held[token] = Upload(name, replace(query, exact=None))
+                    self._held[token] = Upload(name, replace(query, exact=None, scene=None))
 
 
 async def _one(place: Place, suffix: str, folder: str) -> Location:

@@ -3,7 +3,9 @@
 const RADIANS = Math.PI / 180;
 // As the thumbnails are drawn.
 const HOME = { azimuth: -55, elevation: 25, zoom: 1, target: [0, 0, 0] };
-const FILL = 0.8;
+const FILL = 0.92;
+// Pixels across and upward for the dimensions and the caption. A small pane gives up at most a third.
+const MARGINS = [130, 80];
 
 export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -55,8 +57,9 @@ export class Camera {
   pixelsAMillimetre({ width, height, half }) {
     const [across, upward] = axesAt(HOME).map((axis) => 2 * dot(axis.map(Math.abs), half));
     // A long model must not leave the pane as soon as it is turned.
-    const turned = (1.5 * Math.min(width, height)) / (2 * Math.hypot(...half));
-    return this.zoom * FILL * Math.min(width / across, height / upward, turned);
+    const turned = (1.3 * Math.min(width, height)) / (2 * Math.hypot(...half));
+    const room = [width, height].map((side, axis) => side - Math.min(MARGINS[axis], side / 3));
+    return this.zoom * FILL * Math.min(room[0] / across, room[1] / upward, turned);
   }
 
   /** Three rows that take a point to pixels from the pane's centre, right and up, and to its nearness in radii. */

@@ -28,7 +28,7 @@ export const SURFACE = [
     // From the neighbouring pixels, so it faces the eye however the file winds its faces.
     vec3 normal = normalize(cross(normalize(dFdx(seen)), normalize(dFdy(seen))));
     if (beyond > 0.0) discard;
-    float light = 0.38 + 0.52 * max(dot(normal, vec3(-0.35, 0.6, 0.72)), 0.0) + 0.2 * normal.z + 0.09 * seen.z;
+    float light = 0.42 + 0.5 * max(dot(normal, vec3(-0.22, 0.58, 0.78)), 0.0) + 0.2 * normal.z + 0.09 * seen.z;
     if (hatching > 0.0) light = mod(gl_FragCoord.x + gl_FragCoord.y, hatching) < hatching / 6.0 ? 0.62 : 0.9;
     result = vec4(pow(colour.rgb * tint, vec3(1.0 / 2.2)) * light, 1) * colour.a;
   }`,
