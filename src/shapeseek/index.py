@@ -43,7 +43,7 @@ from shapeseek.store.answers import Answers
 from shapeseek.store.database import Database
 from shapeseek.store.export import export
 from shapeseek.store.filter import Filter
-from shapeseek.store.listing import Setting
+from shapeseek.store.listing import Surroundings
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 from shapeseek.train import train
@@ -313,6 +313,7 @@ class Index:
                 if self._reader.has_looks():
                     self._setup.describer().warm_up()
                 self.search(text="a part")
+                self.scene(first[0].id, rough=True)
 
     def duplicates(
         self,
@@ -418,9 +419,9 @@ class Index:
         with self._database.transaction():
             return self._browsing.places(item_id, most)
 
-    def settings(self, ids: Iterable[str]) -> dict[str, Setting]:
+    def surroundings(self, ids: Iterable[str]) -> dict[str, Surroundings]:
         """For some items at once: their source folders, and how many places and parts they have."""
-        return self._browsing.settings(ids)
+        return self._browsing.surroundings(ids)
 
     def item(self, item_id: str) -> Item:
         return self._reader.get(item_id)[1]

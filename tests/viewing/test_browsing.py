@@ -63,7 +63,8 @@ def test_a_whole_lists_its_own_parts(tiny, write, files):
     whole, *parts = tiny.items()[:3]
     assert tiny.parts(whole.id) == parts
     assert [
-        setting.parts for setting in map(tiny.settings([whole.id, parts[0].id]).get, [whole.id, parts[0].id])
+        around.parts
+        for around in map(tiny.surroundings([whole.id, parts[0].id]).get, [whole.id, parts[0].id])
     ] == [2, 0]
 
 

@@ -105,7 +105,7 @@ class Side:
 
 def largest_changes(points: Array, gaps: Array, apart: float, most: int) -> list[int]:
     """The points with the largest gaps, no two of them close together."""
-    chosen, left = list[int](), np.argsort(-gaps, kind="stable")
+    chosen, left = list[int](), np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
     while len(left) and len(chosen) < most:
         chosen.append(int(left[0]))
         left = left[np.linalg.norm(points[left] - points[left[0]], axis=1) > apart]

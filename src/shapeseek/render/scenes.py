@@ -75,10 +75,6 @@ def _colours(found: Comparison) -> tuple[tuple[tuple[int, int, int], ...], ...]:
 def _spots(sides: tuple[Side, Side], stages: tuple[Array, Array], scale: float) -> list[dict[str, Any]]:
     """The largest changes: where each is, on which shape, and its gap in the second's millimetres."""
     changed = [side.all_changed[:20_000] for side in sides]
-    # What a change covers says how wide it is, and not how deep.
-    exposed = [points[side.kinds(points, 0) == OUTSIDE] for side, points in zip(sides, changed, strict=True)]
-    if any(map(len, exposed)):
-        changed = exposed
     gaps = np.concatenate(
         [
             factor * side.other.skin.gaps(posed(points, side.to_other))
@@ -86,7 +82,10 @@ def _spots(sides: tuple[Side, Side], stages: tuple[Array, Array], scale: float) 
         ]
     )
     places = np.vstack(list(map(posed, changed, stages)))
-    chosen = largest_changes(places, gaps, _SPOTS_APART * sides[1].solid.diameter, _MOST_SPOTS)
+    # The surface that a change covers tells only its width. It counts just where it sets the deviation.
+    is_telling = np.concatenate(list(map(Side.kinds, sides, changed, (0, 0)))) == OUTSIDE
+    is_telling |= gaps == gaps.max(initial=0)
+    chosen = largest_changes(places, gaps * is_telling, _SPOTS_APART * sides[1].solid.diameter, _MOST_SPOTS)
     return [
         {"at": places[each].tolist(), "body": int(each >= len(changed[0])), "mm": float(f"{gaps[each]:.3g}")}
         for each in chosen

@@ -31,7 +31,7 @@ CLOSEST = "closest"
 ORDERS = (*_ORDERS, CLOSEST)
 
 
-class Setting(NamedTuple):
+class Surroundings(NamedTuple):
     """What surrounds an item."""
 
     root: str | None
@@ -72,7 +72,7 @@ class Listing:
             WHERE items.id = ? AND own.part ORDER BY own.part"""
         return self._numbers(sql, item_id)
 
-    def settings(self, ids: Iterable[str]) -> dict[str, Setting]:
+    def surroundings(self, ids: Iterable[str]) -> dict[str, Surroundings]:
         sql = f"""SELECT id, root,
             (SELECT count(*) FROM items AS other WHERE other.content = items.content),
             iif(part, 0, (SELECT count(*) FROM items AS own
@@ -80,7 +80,7 @@ class Listing:
             (SELECT image FROM thumbnails WHERE thumbnails.content = items.content)
             FROM items LEFT JOIN files ON files.key = file WHERE id {LISTED}"""
         return {
-            item_id: Setting(root and os.fsdecode(root), places, parts, image and zlib.crc32(image))
+            item_id: Surroundings(root and os.fsdecode(root), places, parts, image and zlib.crc32(image))
             for item_id, root, places, parts, image in self._database.rows(sql, json.dumps(list(ids)))
         }
 

@@ -16,7 +16,7 @@ from shapeseek.paths import upwards
 from shapeseek.relations.presence import Presence
 from shapeseek.sources.photo_sets import natural_key
 from shapeseek.store.filter import Filter
-from shapeseek.store.listing import CLOSEST, Listing, Setting
+from shapeseek.store.listing import CLOSEST, Listing, Surroundings
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
 
@@ -50,8 +50,8 @@ class Browsing:
     def parts(self, item_id: str) -> list[Item]:
         return self._items(self._listing.parts(self._reader.get(item_id)[1].id))
 
-    def settings(self, ids: Iterable[str]) -> dict[str, Setting]:
-        return self._listing.settings(ids)
+    def surroundings(self, ids: Iterable[str]) -> dict[str, Surroundings]:
+        return self._listing.surroundings(ids)
 
     def places(self, item_id: str, most: int) -> list[tuple[Item, str | None]]:
         """The items that were indexed with its bytes, itself first. One whose file no longer has them comes

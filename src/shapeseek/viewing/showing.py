@@ -14,6 +14,7 @@ from shapeseek.describe.locator import Locator
 from shapeseek.describe.relating import Held
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats.kinds import TEXTURED_SUFFIXES
+from shapeseek.geometry.channel import SmallMesh
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.paths import PathLike
 from shapeseek.relations.comparing import Comparing
@@ -52,6 +53,8 @@ class Showing:
         if subject is None:
             raise UsageError(f"{name} is not a model, so it cannot be shown in 3D.")
         is_closed = bool(geometry and geometry.facts["volume_mm3"])
+        if isinstance(subject, SmallMesh):  # here, as every worker may be busy with a large file
+            return relating.scene(subject, self._upright(given), is_closed)
         try:
             return self._judge.call(relating.scene, subject, self._upright(given), is_closed)
         except ReadError as error:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from shapeseek.geometry.comparison import Comparison, Matrix
 from shapeseek.paths import is_under
 from shapeseek.status import SourceStatus
-from shapeseek.store.listing import Setting
+from shapeseek.store.listing import Surroundings
 from shapeseek.store.records import Item
 from shapeseek.viewing.browsing import Folder
 
@@ -55,9 +55,9 @@ class ItemOut(BaseModel):
     picture: int | None = Field(description="It changes with the thumbnail. Null if there is none.")
 
     @classmethod
-    def of(cls, item: Item, setting: Setting | None) -> Self:
-        """An item that has just gone has no setting."""
-        root, places, parts, picture = setting or Setting(None, 1, 0, None)
+    def of(cls, item: Item, around: Surroundings | None) -> Self:
+        """An item that has just gone has no surroundings."""
+        root, places, parts, picture = around or Surroundings(None, 1, 0, None)
         folder = item.path and os.path.dirname(os.path.normpath(item.location))
         above = os.path.dirname(root or "")
         short = os.path.relpath(folder, above) if folder and above and is_under(folder, above) else folder

@@ -16,6 +16,8 @@ class _Pair(NamedTuple):
 
 
 def add_routes(api: APIRouter, served: Served) -> None:
+    in_turn = [Depends(served.turn, scope="function")]
+
     def pair_of(
         b: Annotated[str, Query(description="An item's id.")],
         a: Annotated[str | None, Query(description="An item's id.")] = None,
@@ -28,19 +30,19 @@ def add_routes(api: APIRouter, served: Served) -> None:
             return _Pair(served.uploads[upload].query, served.item(b), hint)
         raise UsageError("Give either `a` or `upload` to compare with `b`.")
 
-    @api.get("/compare")
+    @api.get("/compare", dependencies=in_turn)
     def compare(pair: Annotated[_Pair, Depends(pair_of)]) -> schemas.ComparisonOut:
         """How an item or an upload relates to an item."""
         return schemas.ComparisonOut.of(served.index.compare(pair.first, pair.second, hint=pair.hint))
 
-    @api.get("/compare/scene", **giving(GLB))
+    @api.get("/compare/scene", dependencies=in_turn, **giving(GLB))
     def scene_of_changes(pair: Annotated[_Pair, Depends(pair_of)]) -> Response:
         """Both models, aligned, with added and removed material in colour."""
         return Response(
             served.index.scene_of_changes(pair.first, pair.second, hint=pair.hint), media_type=GLB
         )
 
-    @api.get("/compare/picture", **giving(PNG))
+    @api.get("/compare/picture", dependencies=in_turn, **giving(PNG))
     def picture_of_changes(pair: Annotated[_Pair, Depends(pair_of)]) -> Response:
         """The same, from the three sides that show the most change."""
         picture = served.index.picture_of_changes(pair.first, pair.second, hint=pair.hint)

@@ -4,17 +4,15 @@ import zlib
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 
 from shapeseek.describe.originals import Original
 from shapeseek.web.api.served import ANY_FILE, GLB, JPEG, Served, giving
 
-Rough = Annotated[bool, Query(description="A small stand-in, which is there at once and needs no file.")]
-
 
 def add_routes(api: APIRouter, served: Served) -> None:
-    index = served.index
+    index, in_turn = served.index, [Depends(served.turn, scope="function")]
 
     @api.get("/thumbnails/{item_id:path}", **giving(JPEG))
     def thumbnail(
@@ -32,19 +30,28 @@ def add_routes(api: APIRouter, served: Served) -> None:
         """Square frames side by side: the model turning once, or a photo set's photos."""
         return _jpeg(index.turntable(served.item(item_id).id, elevation))
 
-    @api.get("/scenes/{item_id:path}", **giving(GLB))
-    def scene(item_id: str, rough: Rough = False) -> Response:
+    @api.get("/scenes/{item_id:path}", dependencies=in_turn, **giving(GLB))
+    def scene(item_id: str) -> Response:
         """The model upright, and simplified if it is large."""
-        return Response(index.scene(served.item(item_id).id, rough), media_type=GLB)
+        return Response(index.scene(served.item(item_id).id), media_type=GLB)
+
+    @api.get("/rough-scenes/{item_id:path}", **giving(GLB))
+    def rough_scene(item_id: str) -> Response:
+        """A small stand-in, which is there at once and needs no file."""
+        return Response(index.scene(served.item(item_id).id, rough=True), media_type=GLB)
 
     @api.get("/uploads/{token}", **giving(JPEG))
     def upload_picture(token: str) -> Response:
         """An upload as the encoder saw it."""
         return _jpeg(served.uploads[token].query.thumbnail)
 
-    @api.get("/uploads/{token}/scene", **giving(GLB))
-    def upload_scene(token: str, rough: Rough = False) -> Response:
-        return Response(index.scene(served.uploads[token].query, rough), media_type=GLB)
+    @api.get("/uploads/{token}/scene", dependencies=in_turn, **giving(GLB))
+    def upload_scene(token: str) -> Response:
+        return Response(index.scene(served.uploads[token].query), media_type=GLB)
+
+    @api.get("/uploads/{token}/rough-scene", **giving(GLB))
+    def rough_upload_scene(token: str) -> Response:
+        return Response(index.scene(served.uploads[token].query, rough=True), media_type=GLB)
 
     @api.get("/originals/{item_id:path}", **giving(ANY_FILE))
     def original(item_id: str) -> Response:

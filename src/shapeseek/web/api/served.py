@@ -1,10 +1,12 @@
 """What the routes share."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import AsyncIterator, Sequence
 from typing import Annotated, Any, TypeVar
 
-from fastapi import HTTPException, Query, Response
+from fastapi import HTTPException, Query, Request, Response
 
+from shapeseek.describe.workers import usable_cores
 from shapeseek.errors import UsageError
 from shapeseek.index import Index
 from shapeseek.store.records import Item
@@ -29,6 +31,15 @@ def giving(media_type: str) -> dict[str, Any]:
 class Served:
     def __init__(self, index: Index) -> None:
         self.index, self.uploads, self.remembered = index, Uploads(index), Remembered(index)
+        self._turns = asyncio.Semaphore(usable_cores())
+
+    async def turn(self, request: Request) -> AsyncIterator[None]:
+        """A dependency of slow routes. Someone who leafs through results leaves requests that nobody waits
+        for any more. They queue here, where they hold no thread, and are dropped when their turn comes."""
+        async with self._turns:
+            if await request.is_disconnected():
+                raise HTTPException(400, "The request was withdrawn.")
+            yield
 
     def item(self, item_id: str) -> Item:
         try:
@@ -37,5 +48,5 @@ class Served:
             raise HTTPException(404, str(error)) from None
 
     def out(self, kind: type[Out], items: Sequence[Item]) -> list[Out]:
-        settings = self.index.settings(item.id for item in items)
-        return [kind.of(item, settings.get(item.id)) for item in items]
+        around = self.index.surroundings(item.id for item in items)
+        return [kind.of(item, around.get(item.id)) for item in items]

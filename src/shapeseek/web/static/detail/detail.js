@@ -21,13 +21,20 @@ async function partner(signal) {
   return { ...(await (id ? itemSubject(id, signal) : uploadSubject(upload, signal))), role: "the query" };
 }
 
+/** The first name in a path that another lacks. */
+function ownFolder(path, otherPath) {
+  const [own, others] = [path, otherPath].map((each) => each.split(/[/\\]/));
+  return own.find((name, place) => name !== others[place]) ?? own.at(-1);
+}
+
 /** Two revisions often have one name. */
 function captioned(subjects) {
   if (subjects.length === 1) return [{ ...subjects[0], caption: subjects[0].name }];
   const [first, second] = subjects;
-  const where = ({ item }) => (first.name === second.name && item?.short_folder ? ` (${item.short_folder})` : "");
+  const areNamesakes = first.name === second.name && first.item?.folder && second.item.folder;
+  const named = (own, other) => (areNamesakes ? `${ownFolder(own.item.folder, other.item.folder)} › ${own.name}` : own.name);
   const label = first.role === "the query" ? "Query" : "Keeper";
-  return [{ ...first, caption: `${label}: ${first.name}${where(first)}` }, { ...second, role: "this one", caption: second.name + where(second) }];
+  return [{ ...first, caption: `${label}: ${named(first, second)}` }, { ...second, role: "this one", caption: named(second, first) }];
 }
 
 function showSteps() {

@@ -43,7 +43,7 @@ export function createStage(subjects, hint, signal) {
   function showPictureOfChanges() {
     const alt = "Both models from three sides, with added and removed material in colour";
     const picture = el("img", { class: "changes", src: url("compare/picture", pair), alt, onerror: () => picture.remove() });
-    tools.append(picture);
+    element.prepend(picture);
   }
 
   async function showBody(model, number, rough) {
@@ -53,9 +53,7 @@ export function createStage(subjects, hint, signal) {
   }
 
   async function showModel(model, number) {
-    // The rough one is asked for first, as the server has few workers and a large file keeps one busy.
     const rough = showBody(model, number, true).then(() => true, () => false);
-    await Promise.race([rough, sleep(30)]);
     try {
       await showBody(model, number, false);
     } catch (error) {

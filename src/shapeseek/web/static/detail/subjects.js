@@ -11,7 +11,7 @@ export async function itemSubject(id, signal) {
     notes: item.notes,
     isModel: Boolean(item.size_mm),
     picture: pictureOf(item),
-    scene: (rough) => urlOf("scenes", id, { rough }),
+    scene: (rough) => urlOf(rough ? "rough-scenes" : "scenes", id),
     turntable: item.path && ((elevation) => urlOf("turntables", id, { elevation, v: item.picture })),
     asFirst: { a: id },
   };
@@ -19,5 +19,5 @@ export async function itemSubject(id, signal) {
 
 export async function uploadSubject(token, signal) {
   const { name, notes, is_model: isModel } = await json(uploadUrl(token, "/details"), { signal });
-  return { name, notes, isModel, picture: uploadUrl(token), scene: (rough) => uploadUrl(token, "/scene", { rough }), asFirst: { upload: token } };
+  return { name, notes, isModel, picture: uploadUrl(token), scene: (rough) => uploadUrl(token, rough ? "/rough-scene" : "/scene"), asFirst: { upload: token } };
 }

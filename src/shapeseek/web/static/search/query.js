@@ -29,7 +29,7 @@ function remembered(address) {
   return answers.get(key);
 }
 
-export const uploadUrl = (token, what = "", values = {}) => url(`uploads/${encodeURIComponent(token)}${what}`, values);
+export const uploadUrl = (token, what = "") => url(`uploads/${encodeURIComponent(token)}${what}`);
 export const itemOf = (id) => remembered(urlOf("items", id));
 const uploadOf = (token) => remembered(uploadUrl(token, "/details"));
 

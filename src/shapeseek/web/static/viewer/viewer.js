@@ -42,7 +42,7 @@ export function createViewer(names, onLost) {
     panes = all.filter((pane) => pane.own.length).map((pane) => ({ ...pane, rows: camera.rows(pane), axes: camera.axes }));
     painter.paint(panes, width, height, density);
     labels.replaceChildren(...all.map((pane) => labelsOf(pane, camera, scene.spots, settings)));
-    captions.replaceChildren(...all.map((pane) => el("p", {}, el("span", {}, pane.numbers.map((number) => names[number]).join(" over ")))));
+    captions.replaceChildren(...all.map((pane) => el("p", {}, pane.numbers.map((number) => names[number]).join(" over "))));
     captions.classList.toggle("stacked", width < height);
     Object.assign(view.dataset, { shows: showing(), camera: [camera.azimuth, camera.elevation, camera.zoom, ...camera.target].map((each) => +each.toFixed(3)) });
   }
