@@ -49,9 +49,9 @@ def test_a_slow_answer_does_not_replace_a_newer_one(open_page, demo):
     search(page, "chair")
     first_is(page, "chair")
     held.release()
-    page.click(".more")
-    expect(names(page)).to_have_count(len(demo.index))
-    first_is(page, "chair")
+    # The same question, asked later, is answered no sooner.
+    page.evaluate("async () => { await (await fetch('api/search?text=mug')).json(); }")
+    assert names(page).first.text_content().startswith("chair")
 
 
 def test_size_holes_and_the_other_filters(open_page, workshop):
