@@ -181,7 +181,7 @@ def test_no_text_file_is_opened_without_an_encoding():
 
 
 def test_the_page_is_served_whatever_the_registry_says(tiny):
-    files = {"app.js": "text/javascript", "style.css": "text/css", "logo.svg": "image/svg+xml"}
+    files = {"app.js": "text/javascript", "base/base.css": "text/css", "logo.svg": "image/svg+xml"}
     for name in files:
         mimetypes.add_type("text/plain", Path(name).suffix)
     client = TestClient(create_app(tiny), base_url="http://localhost")
@@ -202,7 +202,7 @@ def test_the_page_is_served_whatever_the_registry_says(tiny):
 def test_a_download_has_just_its_own_name_and_one_that_windows_takes(on_windows, monkeypatch, member, name):
     on_windows(originals)
     monkeypatch.setattr(originals, "os", Altered(os, path=ntpath))
-    monkeypatch.setattr(originals, "_sized_chunks", lambda *_: iter([(0, b"")]))
+    monkeypatch.setattr(originals, "sized_chunks", lambda *_: iter([(0, b"")]))
     location = originals.Location(r"C:\models\kit.zip", r"C:\models", member=member)
     assert originals.Original.at(location, None).name == name
 

@@ -95,3 +95,22 @@ def test_a_pasted_path_leads_its_stack(tiny, write, files):
     paths = [write(f"{folder}/clip.stl", stl(1)) for folder in "abc"]
     tiny.add(files)
     assert [hit.path for hit in tiny.search(text=str(paths[1]), stacked=True)] == [str(paths[1])]
+
+
+def test_a_stack_is_led_by_a_file_that_is_there_and_crossed_as_a_whole(tiny, write, files, tmp_path):
+    gone, changed, kept = (write(f"{folder}/clip.stl", stl(1)) for folder in "abc")
+    other = write("other.stl", stl(2))
+    tiny.add(files)
+    gone.unlink()
+    changed.write_bytes(stl(3))
+    (query := tmp_path / "query.stl").write_bytes(stl(1))
+    first = tiny.search(query, stacked=True)[0]
+    assert (first.path, first.relation) == (str(kept), "same bytes")
+    assert [hit.path for hit in tiny.search(query, unlike=[first.id], stacked=True)] == [str(other)]
+
+
+def test_a_new_date_alone_changes_the_order(stocked, files):
+    assert stocked.page(0, 1, order="newest")[0].name == "c.stl"
+    os.utime(files / "b/Z.stl")
+    stocked.refresh()
+    assert stocked.page(0, 1, order="newest")[0].name == "Z.stl"

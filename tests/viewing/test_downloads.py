@@ -96,3 +96,23 @@ def test_a_photo_set_is_a_zip_of_its_photos(tiny, write, files):
     tiny.add(files)
     file = tiny.open_standalone(tiny.items()[0].id)
     assert (file.name, contents(file)) == ("my.cup.zip", {path.name: path.read_bytes() for path in paths})
+
+
+def test_textures_are_found_beside_their_library_and_a_link_counts_as_its_target(tiny, write, files):
+    given = {"a.obj": f"mtllib mats/a.mtl\n{TRIANGLE}".encode(), "mats/tex.png": png()}
+    given["mats/a.mtl"] = b"newmtl m\nmap_Kd tex.png\nbump link.png\n"
+    for name, data in given.items():
+        write(name, data)
+    (files / "link.png").symlink_to(write("tax.pdf", b"private"))
+    tiny.add(files)
+    assert contents(tiny.open_standalone(tiny.items(formats="obj")[0].id)) == given
+
+
+def test_a_document_is_not_carried_out_as_a_buffer(tiny, write, files):
+    exported = trimesh.exchange.gltf.export_gltf(trimesh.Scene(bracket(1)), merge_buffers=True)
+    model, (buffer,) = exported.pop("model.gltf"), exported
+    write("tax.pdf", exported[buffer] + b"private")
+    write("a.gltf", model.replace(buffer.encode(), b"tax.pdf"))
+    tiny.add(files)
+    with pytest.raises(ReadError, match=r"tax\.pdf, which is not the kind"):
+        tiny.open_standalone(tiny.items()[0].id)

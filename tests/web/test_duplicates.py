@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 from fastapi.testclient import TestClient
@@ -37,6 +38,22 @@ def test_a_long_search_reports_progress_and_runs_once(client, tiny, monkeypatch)
         (group,) = client.get("/api/duplicates?most=2&kind=same-shape&kind=same-bytes").json()["groups"]
         assert (len(group["items"]), group["size"]) == (2, 3)
     assert len(runs) == 2
+
+
+def test_a_search_that_nobody_asks_for_yields_to_another(client, tiny, monkeypatch):
+    search, started = tiny.duplicates, threading.Event()
+
+    def endless_for_near(*arguments, kinds, progress, **options):
+        while kinds == {"near"}:
+            started.set()
+            progress(1, 2)
+            time.sleep(0.02)
+        return search(*arguments, kinds=kinds, **options)
+
+    monkeypatch.setattr(tiny, "duplicates", endless_for_near)
+    assert client.get("/api/duplicates?kind=near&wait=0").status_code == 202 and started.wait(60)
+    assert client.get("/api/duplicates?kind=same-bytes&wait=0.2").status_code == 202
+    assert client.get("/api/duplicates?kind=same-bytes&wait=60").json()["spare"] == 1
 
 
 def test_files_that_could_not_be_checked_are_named_and_tried_again(client, files):

@@ -76,7 +76,7 @@ def test_a_folder_of_photos_is_one_query(client, count, kind):
 )
 def test_what_is_no_query_gets_its_cause_in_plain_words(client, files, cause):
     answer = send(client, files)
-    assert answer.status_code in {400, 422} and cause in answer.json()["detail"]
+    assert answer.status_code in {400, 415, 422} and cause in answer.json()["detail"]
     assert "Error" not in answer.text and tempfile.gettempdir() not in answer.text
 
 
@@ -92,6 +92,14 @@ def test_damage_is_told_at_once_and_with_each_search(client):
     upload = send(client, {"a.stl": whole[: len(whole) // 4]}).json()
     found = client.get("/api/search", params={"upload": upload["upload"]}).json()
     assert "truncated" in upload["notes"][0] and "truncated" in found["notes"][0]
+
+
+def test_a_form_that_is_cut_short_or_too_many_files_are_refused(client):
+    body = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.stl"\r\n\r\n' + stl(1)
+    for kind in "multipart/form-data; boundary=x", "multipart/form-data":
+        answer = client.post("/api/uploads", content=body, headers={"Content-Type": kind})
+        assert answer.json() == {"detail": "The form is damaged or cut short."}
+    assert "at most 2,000 files" in send(client, {f"{n}.txt": b"" for n in range(2001)}).json()["detail"]
 
 
 def test_a_form_has_the_same_limit(client, monkeypatch):

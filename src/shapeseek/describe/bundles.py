@@ -17,12 +17,16 @@ from shapeseek.describe.loading import (
 from shapeseek.errors import ReadError
 from shapeseek.formats.companions import Companions
 from shapeseek.formats.contents import content_of
-from shapeseek.formats.kinds import PICTURE_SUFFIXES, TEXTURED_SUFFIXES, suffix_of
+from shapeseek.formats.kinds import PICTURE_SUFFIXES, STEP_SUFFIXES, TEXTURED_SUFFIXES, suffix_of
 from shapeseek.sources.location import Location
 from shapeseek.sources.members import clean_name
 
-# A model could name any file as its texture, and must not carry a document out that way.
-_PAINT_SUFFIXES = PICTURE_SUFFIXES | {".mtl", ".tga", ".dds", ".ktx", ".ktx2", ".basis", ".exr", ".hdr"}
+# A model could name any file as its buffer or texture, and must not carry a document out that way.
+_COMPANION_SUFFIXES = (
+    PICTURE_SUFFIXES
+    | STEP_SUFFIXES
+    | set(".bin .glbin .glbuf .mtl .tga .dds .ktx .ktx2 .basis .exr .hdr".split())
+)
 
 
 def write_part(location: Location, destination: str) -> None:
@@ -43,17 +47,24 @@ def write_bundle(location: Location, destination: str) -> bool:
         return True
     data = read_bytes(location)[0]
     companions = companions_named(location, data, colour=False)
-    names = list(companions.places)
+    for name, place in companions.places.items():
+        if not _may_go_along(location, place):
+            raise ReadError(
+                f"its geometry is in {name}, which is not the kind of file that goes with a model"
+            )
     if location.suffix in TEXTURED_SUFFIXES:
         for name in _paint_of(location, data, companions):
-            if suffix_of(name.strip('"')) in _PAINT_SUFFIXES:
+            if suffix_of(name.strip('"')) in _COMPANION_SUFFIXES:
                 with contextlib.suppress(ReadError):
                     companions[name]
-                    names.append(name)
     if companions.trouble:
         raise companions.trouble
     own = os.path.basename(location.name)
-    by_place = {companions.places[name]: name for name in names if companions.places[name] != own}
+    by_place = {
+        place: name
+        for name, place in companions.places.items()
+        if place != own and _may_go_along(location, place)
+    }
     if not by_place:
         return False
     # Enough of the folders above the model that every way which leads upwards stays inside the zip.
@@ -69,6 +80,13 @@ def write_bundle(location: Location, destination: str) -> bool:
     return True
 
 
+def _may_go_along(location: Location, place: str) -> bool:
+    """A link counts as what it leads to, unless the model is one too, as in a store of nameless files."""
+    if not (location.member or os.path.islink(location.path)):
+        place = os.path.realpath(os.path.join(os.path.dirname(location.path), place))
+    return suffix_of(place) in _COMPANION_SUFFIXES
+
+
 def _paint_of(location: Location, data: bytes, companions: Companions) -> Iterator[str]:
     """The names of its materials and textures. OBJ and glTF have more kinds than their readers fetch."""
     from shapeseek.formats.gltf_buffers import Document
@@ -82,7 +100,10 @@ def _paint_of(location: Location, data: bytes, companions: Companions) -> Iterat
         for library in libraries_in(text):
             yield library
             if library in companions.places:
-                yield from textures_in(companions[library])
+                # Programs differ in whether a texture is named from the model's folder or the library's.
+                folder = posixpath.dirname(companions.places[library])
+                for texture in textures_in(companions[library]):
+                    yield from dict.fromkeys([texture, posixpath.join(folder, texture)])
     elif suffix in {".gltf", ".glb"}:
         with contextlib.suppress(ReadError, ValueError, TypeError, AttributeError):
             images = Document(text, companions).json.get("images", [])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from shapeseek.describe.describer import Describer
 from shapeseek.describe.loading import OTHER_BYTES
 from shapeseek.describe.locator import Locator
-from shapeseek.errors import Unreachable
+from shapeseek.errors import JobFault, ReadError, Unreachable
 from shapeseek.sources.location import Location
 from shapeseek.stamps import joint_stamp, origin_of, stamp_at, stamp_of
 from shapeseek.store.reader import Reader
@@ -29,6 +29,16 @@ class Presence:
         ):
             raise Unreachable(OTHER_BYTES)
         return location
+
+    def trouble(self, content: int, item: Item) -> str | None:
+        """Why the indexed bytes are not known to be there, or None if they are."""
+        if not item.path:
+            return "it has no file"
+        try:
+            self.location(content, item)
+        except (ReadError, JobFault) as error:
+            return str(error)
+        return None
 
     def _is_untouched(self, item: Item) -> bool:
         state, companions, origin = self._reader.file_state(item)

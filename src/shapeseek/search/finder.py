@@ -4,13 +4,14 @@ import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from shapeseek.describe import relating
 from shapeseek.describe.describer import Describer
-from shapeseek.errors import JobFault, ReadError, UsageError
+from shapeseek.errors import UsageError
 from shapeseek.geometry.comparison import COPIES
 from shapeseek.paths import is_one_file
 from shapeseek.rank.base import within
@@ -32,6 +33,8 @@ from shapeseek.sources.location import Location
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
+
+_TRIED_A_STACK = 5
 
 
 class HitFinder:
@@ -73,13 +76,8 @@ class HitFinder:
         else:
             raise UsageError("Give a model, a picture, an id, some words or a size to search for.")
 
-        shown = self._items_for(found, query, 1 if stacked else k, where, unwanted, partial)
-        if stacked:
-            firsts: dict[int, tuple[Found, Item]] = {}
-            for each, item in shown:
-                firsts.setdefault(each.content, (each, item))
-            shown = list(firsts.values())
-        shown = shown[:k]
+        shown = self._items_for(found, query, _TRIED_A_STACK if stacked else k, where, unwanted, partial)
+        shown = _stacked(shown, query, k, presence) if stacked else shown[:k]
         weak &= not any(each.is_related for each, _ in shown)
         hits = [self._hit(query, each, item, weak, presence) for each, item in shown]
         unmeasured = self._reader.geometry.unmeasured() if partial or where.holes else 0
@@ -223,14 +221,31 @@ class HitFinder:
             comparison = unverified = None
         was_just_hashed = item.location == query.path and not item.part
         if comparison and not unverified and not (was_just_hashed and isinstance(query.exact, Location)):
-            try:
-                presence.location(found.content, item)
-            except (ReadError, JobFault) as error:
-                unverified = str(error)
+            unverified = presence.trouble(found.content, item)
         hit = Hit.of(item, found.score, weak, comparison, unverified)
         if hit.relation in COPIES and _is_the_query(item, query):
             return replace(hit, verdict="the query itself")
         return hit
+
+
+def _stacked(
+    shown: list[tuple[Found, Item]], query: Query, k: int, presence: Presence
+) -> list[tuple[Found, Item]]:
+    """One of each content. A dislike is of them all, and a lost copy must not hide one that is there."""
+    stacks, disliked = defaultdict(list), {each.content for each in query.disliked}
+    for found, item in shown:
+        if found.content not in disliked:
+            stacks[found.content].append((found, item))
+
+    def best_of(stack: list[tuple[Found, Item]]) -> tuple[Found, Item]:
+        for found, item in stack if len(stack) > 1 else ():
+            if found.item or not item.path:  # it was asked for by name, or has no file to miss
+                return found, item
+            if os.path.exists(item.path) and not (found.comparison and presence.trouble(found.content, item)):
+                return found, item
+        return stack[0]
+
+    return list(map(best_of, islice(stacks.values(), k)))
 
 
 def _is_the_query(item: Item, query: Query) -> bool:

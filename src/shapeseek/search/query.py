@@ -17,7 +17,7 @@ from shapeseek.describe.setup import Setup
 from shapeseek.encode.probes import probe
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.formats.kinds import COARSE, SHAPE_SUFFIXES, suffix_of
+from shapeseek.formats.kinds import COARSE, SHAPE_SUFFIXES, STEP_SUFFIXES, suffix_of
 from shapeseek.formats.sketch import framed_sketch, is_sketch
 from shapeseek.geometry.channel import Geometry
 from shapeseek.search.names import NameIndex, NameMatches
@@ -104,11 +104,11 @@ class QueryReader:
             return self._of_item(*self._reader.get(query.id), looks)
         if isinstance(query, str | os.PathLike):
             return self._from_file(self._named(os.fspath(query)), sketch, looks)
-        if isinstance(query, Location):
-            return self._from_file(query, sketch, looks)
         if hasattr(query, "vertices") or hasattr(query, "geometry"):
             return self._from_mesh(query, looks)
         several = query if isinstance(query, list | tuple) else [query]
+        if len(several) and all(isinstance(each, Location) for each in several):
+            return self._from_file(self._main_of(list(several)), sketch, looks)
         if len(several) and all(isinstance(each, Query) for each in several):
             if len(several) > 1 and any(each.kind == "shape" for each in several):
                 raise UsageError("Search by one model, or by pictures of one object.")
@@ -186,6 +186,22 @@ class QueryReader:
         except UsageError as error:
             hint = " For a name or words, use --text." if os.sep not in written else ""
             raise UsageError(f"{error}{hint}") from None
+
+    def _main_of(self, models: list[Location]) -> Location:
+        """Of an assembly and the parts that it links to, the assembly."""
+        linked: set[str] = set()
+        for model in models if len(models) > 1 else ():
+            if model.suffix in STEP_SUFFIXES and model.path not in linked:
+                companions = self._describer().fingerprint(model).companions
+                linked |= set(map(os.path.normpath, companions)) - {model.path}
+        mains = [model for model in models if model.path not in linked] or models
+        if len(mains) > 1:
+            names = ", ".join(os.path.basename(model.path) for model in mains[:3])
+            more = ", …" if len(mains) > 3 else ""
+            raise UsageError(
+                f"These are {len(mains):,} models ({names}{more}). Choose one, with any files that it needs."
+            )
+        return mains[0]
 
     def _from_file(self, location: Location, sketch: bool | None, looks: bool) -> Query:
         path, pictures = location.path, location.pictures

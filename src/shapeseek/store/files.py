@@ -12,6 +12,8 @@ from shapeseek.paths import upwards
 from shapeseek.store.database import Database
 from shapeseek.store.filter import path_under
 
+FILES_READ = "files read"
+"""A token that is renewed whenever a file has been read."""
 _parsed = lru_cache(maxsize=16)(json.loads)  # nearly all are empty
 
 
@@ -145,6 +147,7 @@ class Files:
         """Mark a file as read."""
         sql = "UPDATE files SET stamp = ?, companions = ?, unsupported = ? WHERE key = ?"
         self._database.rows(sql, str(state), json.dumps(companions), json.dumps(left_out), key)
+        self._database.renew(FILES_READ)
 
     def doubt(self, key: int) -> None:
         """Have the next run read a file again."""

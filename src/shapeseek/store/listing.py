@@ -12,6 +12,7 @@ import numpy as np
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
+from shapeseek.store.files import FILES_READ
 from shapeseek.store.filter import Filter
 from shapeseek.store.schema import LISTED, LONGEST_SIDE
 
@@ -46,6 +47,10 @@ class Surroundings(NamedTuple):
 class Listing:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def state(self) -> tuple[str, str | None]:
+        """It changes whenever an answer may. A file's date can change while its items do not."""
+        return self._database.generation, self._database.setting(FILES_READ)
 
     def in_order(self, order: str) -> Array:
         """The rows of all items."""

@@ -3,25 +3,21 @@
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.describe.describer import Describer
-from shapeseek.errors import JobFault, ReadError
 from shapeseek.paths import upwards
 from shapeseek.relations.presence import Presence
+from shapeseek.remembered import Remembered
 from shapeseek.sources.photo_sets import natural_key
 from shapeseek.store.filter import Filter
 from shapeseek.store.listing import CLOSEST, Listing, Surroundings
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
-
-Answer = TypeVar("Answer")
-_ANSWERS_KEPT = 16
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class Browsing:
 
     def __init__(self, reader: Reader, describer: Callable[[], Describer]) -> None:
         self._reader, self._describer, self._listing = reader, describer, Listing(reader.database)
-        self._kept: dict[Hashable, Any] = {}
+        self._remembered = Remembered(self._listing.state)
 
     def page(self, where: Filter, order: str, offset: int, count: int) -> list[Item]:
         return self._items(self._ordered(where, order)[offset : offset + count])
@@ -59,16 +55,8 @@ class Browsing:
         content, own = self._reader.get(item_id)
         others = (item for _, item in self._reader.some_items(Filter(), [content], most, None))
         presence = Presence(self._reader, self._describer)
-
-        def trouble(item: Item) -> str | None:
-            try:
-                presence.location(content, item)
-            except (ReadError, JobFault) as error:
-                return str(error)
-            return None
-
         items = [own, *(item for item in others if item.id != own.id)][:most]
-        return [(item, trouble(item) if item.path else "it has no file") for item in items]
+        return [(item, presence.trouble(content, item)) for item in items]
 
     def folders(self, under: str | None, collection: str | None) -> list[Folder]:
         """What lies directly in a folder; with none, the topmost source folders."""
@@ -102,15 +90,6 @@ class Browsing:
             return np.asarray(every[np.isin(every, self._listing.passing(where))])
 
         return self._remembered((where, order), numbers)
-
-    def _remembered(self, question: Hashable, work: Callable[[], Answer]) -> Answer:
-        """The one that was used longest ago makes room."""
-        key = self._reader.database.generation, question
-        answer = self._kept.pop(key, None)
-        self._kept[key] = answer = work() if answer is None else answer
-        for old in list(self._kept)[:-_ANSWERS_KEPT]:
-            self._kept.pop(old, None)
-        return answer  # type: ignore[no-any-return]
 
     def _items(self, numbers: Array) -> list[Item]:
         items = self._reader.numbered(numbers)

@@ -40,6 +40,8 @@ class ItemOut(BaseModel):
     size_mm: tuple[float, ...] | None
     unit: str | None = Field(description="`declared` or `assumed`.")
     size_text: str
+    part_name: str = Field(description="Empty for a whole file, and for a part that has no name.")
+    part: int = Field(description="0 for a whole file.")
     count: int = Field(description="How often a part occurs in its file.")
     parent: str | None = Field(description="For a part, the id of its whole file.")
     notes: tuple[str, ...]

@@ -9,17 +9,16 @@ from typing import NamedTuple
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 
 from shapeseek.describe.relating import Held
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.formats.kinds import PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
+from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.index import Index
 from shapeseek.search.query import Query
 from shapeseek.sources.location import Location
+from shapeseek.sources.photo_sets import natural_key
+from shapeseek.web.forms import saved_form
 from shapeseek.web.intake import Intake, Place
-from shapeseek.web.uploaded_files import MAX_FILES, query_among, saved, unknown_format
 
 _KEPT, _SHAPE_BYTES_KEPT = 1000, 256 * 2**20
 
@@ -44,24 +43,36 @@ class Uploads:
         if name is None and not request.headers.get("content-type", "").startswith("multipart/form-data"):
             raise UsageError("Give the file's `name`, or send files as multipart/form-data.")
         if name is not None and suffix_of(name) not in SHAPE_SUFFIXES | PICTURE_SUFFIXES:
-            raise HTTPException(415, unknown_format(name))
+            raise _unknown_format([name])
         async with self._intake.place(request) as place:
             with tempfile.TemporaryDirectory() as folder:
                 if name is None:
-                    location = await _several(request, place, folder)
-                    name = _name_of(location)
+                    paths = await saved_form(request.headers["content-type"], place.chunks(), folder)
                 else:
-                    location = await _one(place, suffix_of(name), folder)
-                try:
-                    query = await run_in_threadpool(self._index.prepare, location, sketch, colour=True)
-                except ReadError as error:
-                    cause = str(error).replace(f"{location.path}:", f"{name}:")
-                    raise ReadError(cause.replace(folder + os.sep, "")) from None
-        self._held[token := secrets.token_hex(8)] = Upload(name, replace(query, subject=None))
+                    paths = [await _saved_body(place, os.path.join(folder, "upload" + suffix_of(name)))]
+                upload = await run_in_threadpool(self._read, paths, folder, name, sketch)
+        self._held[token := secrets.token_hex(8)] = upload
         if len(self._held) > _KEPT:
             self._held.popitem(last=False)
         self._drop_old_shapes()
         return token
+
+    def _read(self, paths: list[str], folder: str, name: str | None, sketch: bool | None) -> Upload:
+        """The one model among the files, or else their pictures."""
+        paths = sorted(paths, key=natural_key)
+        candidates = [Location(path, folder) for path in paths if suffix_of(path) in SHAPE_SUFFIXES]
+        pictures = tuple(path for path in paths if suffix_of(path) in PICTURE_SUFFIXES)
+        if not candidates and pictures:
+            candidates = [Location(os.path.commonpath(pictures), folder, pictures)]
+            name = f"{len(pictures):,} photos" if len(pictures) > 1 else name
+        if not candidates:
+            raise _unknown_format([os.path.basename(path) for path in paths])
+        try:
+            query = self._index.prepare(candidates, sketch, colour=True)
+        except ReadError as error:
+            cause = str(error).replace(f"{candidates[0].path}:", f"{name}:") if name else str(error)
+            raise ReadError(cause.replace(folder + os.sep, "")) from None
+        return Upload(name or os.path.basename(query.path or pictures[0]), replace(query, subject=None))
 
     def _drop_old_shapes(self) -> None:
         """Such an upload can still be searched by, but its copies are no longer verified."""
@@ -74,27 +85,15 @@ class Uploads:
                     self._held[token] = Upload(name, replace(query, exact=None, scene=None))
 
 
-async def _one(place: Place, suffix: str, folder: str) -> Location:
-    with open(path := os.path.join(folder, "upload" + suffix), "wb") as file:
+async def _saved_body(place: Place, path: str) -> str:
+    with open(path, "wb") as file:
         async for chunk in place.chunks():
             file.write(chunk)
-    return query_among([path], folder)
+    return path
 
 
-async def _several(request: Request, place: Place, folder: str) -> Location:
-    try:
-        form = await MultiPartParser(request.headers, place.chunks(), max_files=MAX_FILES).parse()
-    except MultiPartException as error:
-        raise UsageError(error.message) from None
-    try:
-        files = [each for _, each in form.multi_items() if isinstance(each, UploadFile)]
-        paths = await run_in_threadpool(saved, [(each.filename or "", each.file) for each in files], folder)
-    finally:
-        await form.close()
-    return await run_in_threadpool(query_among, paths, folder)
-
-
-def _name_of(location: Location) -> str:
-    if len(location.pictures) > 1:
-        return f"{len(location.pictures):,} photos"
-    return os.path.basename(location.path)
+def _unknown_format(names: list[str]) -> HTTPException:
+    if len(names) != 1:
+        return HTTPException(415, "There is no model or picture in a known format among these files.")
+    advice = " Unpack it, and choose a model in it." if suffix_of(names[0]) in ARCHIVE_SUFFIXES else ""
+    return HTTPException(415, f"{names[0]} is not a model or a picture in a known format.{advice}")

@@ -22,19 +22,24 @@ def add_routes(api: APIRouter, served: Served) -> None:
         offset: Offset = 0,
         k: Count = 50,
         most: Annotated[int | None, Query(ge=2, description="Of each group's items.")] = None,
+        whole: Annotated[
+            list[str] | None, Query(description="First items of groups to which `most` does not apply.")
+        ] = None,
         wait: Annotated[
             float | None, Query(ge=0, le=60, description="Seconds, after which it is 202.")
         ] = None,
     ) -> schemas.DuplicatesOut | Response:
         """A page of groups of the same shape, verified by their geometry."""
-        job = jobs.of(collection, kind or ())
-        if (found := job.result(wait)) is None:
+        found, job = jobs.answer(collection, kind or (), wait)
+        if found is None:
             done, total = job.progress
             return JSONResponse(schemas.ProgressOut(done=done, total=total).model_dump(), 202)
         page = [
             schemas.GroupOut(
                 kind=group.kind,
-                items=served.out(schemas.DuplicateOut, group.items[:most]),
+                items=served.out(
+                    schemas.DuplicateOut, group.items[: None if group.keeper.id in (whole or ()) else most]
+                ),
                 size=len(group.items),
                 spare_bytes=group.spare_bytes,
             )
@@ -54,7 +59,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
     def spare(collection: str | None = None, kind: Few = None) -> Response:
         """The paths of the spare files, one a line, after hashing each loose file again. The header
         `X-Left-Out` counts those whose names have a control character."""
-        found = jobs.of(collection, kind or (), rehash=True).result(None)
+        found, _ = jobs.answer(collection, kind or (), None, rehash=True)
         assert found is not None
         lines, left_out = found.spare_lines()
         headers = {"Content-Disposition": "attachment; filename=spare.txt", "X-Left-Out": str(len(left_out))}

@@ -9,8 +9,8 @@ from fastapi import HTTPException, Query, Request, Response
 from shapeseek.describe.workers import usable_cores
 from shapeseek.errors import UsageError
 from shapeseek.index import Index
+from shapeseek.remembered import Remembered
 from shapeseek.store.records import Item
-from shapeseek.web.remembered import Remembered
 from shapeseek.web.schemas import ItemOut
 from shapeseek.web.uploads import Uploads
 
@@ -30,7 +30,8 @@ def giving(media_type: str) -> dict[str, Any]:
 
 class Served:
     def __init__(self, index: Index) -> None:
-        self.index, self.uploads, self.remembered = index, Uploads(index), Remembered(index)
+        self.index, self.uploads = index, Uploads(index)
+        self.remembered = Remembered(lambda: index.generation)
         self._turns = asyncio.Semaphore(usable_cores())
 
     async def turn(self, request: Request) -> AsyncIterator[None]:

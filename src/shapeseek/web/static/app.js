@@ -46,7 +46,7 @@ async function show(returning) {
 
 // The tabs change only the page, so a search is still there after a look at another.
 for (const tab of tabs) lead(tab, { view: tab.dataset.view === "search" ? null : tab.dataset.view }, { returning: true });
-lead($(".brand"), { ...NEW_SEARCH, ...Object.fromEntries([...FILTERS, "order", "kind", "groups"].map((name) => [name, null])) });
+lead($(".brand"), { ...NEW_SEARCH, ...Object.fromEntries([...FILTERS, "order", "kind", "groups", "whole"].map((name) => [name, null])) });
 
 onMove((returning) => {
   dismissAlert();

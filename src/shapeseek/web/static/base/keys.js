@@ -3,7 +3,7 @@
 import { $ } from "./dom.js";
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-export const isForTheBrowser = (event) => event.altKey || event.ctrlKey || event.metaKey;
+export const isForTheBrowser = (event) => (event.altKey || event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
 export const isInAField = (event) => event.target.matches("input:not([type=checkbox]), select");
 
 function centreOf(element) {

@@ -49,7 +49,9 @@ function showSteps() {
 async function open(signal, page) {
   const [id, own] = [state().get("item"), state().get("own")];
   let trouble;
-  const beside = partner(signal).catch((error) => void (trouble = error.message));
+  const beside = partner(signal).catch((error) => {
+    trouble = error.message;
+  });
   const [subject, other] = await Promise.all([id ? itemSubject(id, signal) : uploadSubject(own, signal), beside]);
   signal.throwIfAborted();
   const hint = page.then(() => itemsShown().find((item) => item.id === id)?.transform);
@@ -92,10 +94,13 @@ dialog.addEventListener("close", () => {
   if (document.activeElement === document.body || document.activeElement.dataset.item) card?.focus({ preventScroll: card === document.activeElement });
 });
 // The address closes it, and so the two never disagree.
-dialog.addEventListener("submit", (event) => closeItem(event.preventDefault()));
+dialog.addEventListener("submit", (event) => {
+  event.preventDefault();
+  closeItem();
+});
 dialog.addEventListener("cancel", () => closeItem());
 dialog.addEventListener("keydown", (event) => {
   if (isForTheBrowser(event) || isInAField(event)) return;
-  if (event.key in STEPS) STEPS[event.key].hidden || STEPS[event.key].click();
+  if (event.key in STEPS && !STEPS[event.key].hidden) STEPS[event.key].click();
   else if (stage?.onKey(event)) event.preventDefault();
 });

@@ -31,8 +31,8 @@ function downloads(item) {
   return item.path && download(item.id, "Download");
 }
 
-function entry(item, ...lines) {
-  const words = el("span", {}, el("span", { class: "name" }, breakable(item.part_name ?? item.name)), lines.map((line) => el("span", { class: "meta" }, line)));
+function entry(item, name, ...lines) {
+  const words = el("span", {}, el("span", { class: "name" }, breakable(name)), lines.map((line) => el("span", { class: "meta" }, line)));
   return el("li", {}, link({ item: item.id }, { "data-key": item.id }, tile(pictureOf(item)), words));
 }
 
@@ -53,10 +53,13 @@ function growing(title, total, fetched, signal) {
 }
 
 function partsOf(item, signal) {
-  const parts = [];
+  let parts = [];
   async function fetched(size) {
-    parts.push(...(await json(urlOf("parts", item.id, { offset: parts.length, k: size - parts.length }), { signal })));
-    return parts.map((part) => entry({ ...part, part_name: part.name.slice(fileName(part).length + 2, -1) }, part.size_text));
+    const offset = Math.min(parts.length, size - 1);
+    const page = await json(urlOf("parts", item.id, { offset, k: size - offset }), { signal });
+    parts = [...parts.slice(0, offset), ...page];
+    const facts = (part) => (part.count > 1 ? `${part.size_text} · ${part.count} times` : part.size_text);
+    return parts.map((part) => entry(part, part.part_name || `part ${part.part}`, facts(part)));
   }
   return item.parts > 0 && growing(count(item.parts, "part"), item.parts, fetched, signal);
 }
@@ -70,7 +73,7 @@ function placesOf(item, signal) {
       if (other.id === item.id) return "This one";
       return places[0].unverified ? "As it was indexed" : badge("same bytes");
     };
-    return places.map((place) => entry(place.item, breakable(place.item.short_folder), check(place)));
+    return places.map((place) => entry(place.item, place.item.name, breakable(place.item.short_folder), check(place)));
   }
   const title = `Indexed in ${number(item.places)} places`;
   return item.places > 1 && growing(title, Math.min(item.places, MOST_PLACES), fetched, signal);

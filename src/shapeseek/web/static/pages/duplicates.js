@@ -14,18 +14,17 @@ const [PAGE, MOST_A_REQUEST, FIRST_OF_A_GROUP] = [25, 1000, 12];
 const [controls, body] = [el("div", { class: "summary" }), el("div")];
 const question = () => valuesOf(["collection", "kind"]);
 const wanted = () => Math.max(parseInt(state().get("groups")) || 0, PAGE);
-/** The groups that are shown whole, by their first item. */
-const unfolded = new Set();
 let [returns, firstNew, drawn] = [0, null, null];
 
 // Files are deleted in another window, and no group may outlive them.
 addEventListener("focus", () => returns++);
 
-async function fetched(values, signal, onProgress) {
+async function fetched(values, signal) {
   for (;;) {
-    const answer = await json(url("duplicates", { ...question(), most: FIRST_OF_A_GROUP, wait: 0.7, ...values }), { signal });
+    const answer = await json(url("duplicates", { ...question(), ...valuesOf(["whole"]), most: FIRST_OF_A_GROUP, wait: 0.7, ...values }), { signal });
     if (answer.groups) return answer;
-    onProgress(answer);
+    // The groups that show may be out of date, and their advice must not stand meanwhile.
+    showProgress(answer);
   }
 }
 
@@ -86,11 +85,7 @@ function row(item, first) {
 }
 
 function groupOf({ kind, items, size, spare_bytes: spareBytes }) {
-  const unfold = () => {
-    unfolded.add(items[0].id);
-    returns++;
-    dispatchEvent(new Event("focus"));
-  };
+  const unfold = () => go({ whole: [...state().getAll("whole"), items[0].id].slice(-50) }, { amend: true });
   const title = [sentence(kind), count(size, "item"), spareBytes > 0 && `${fileSize(spareBytes)} spare`].filter(Boolean).join(" · ");
   const rest = size > items.length && button(`Show all ${number(size)}`, unfold, { class: "plain" });
   return el("section", { class: "panel group" }, el("h2", {}, title), el("ul", {}, items.map((item) => row(item, items[0]))), rest);
@@ -135,19 +130,16 @@ function draw(answer) {
 export const duplicatesPage = {
   content: $("#duplicates-page"),
   place: question,
-  details: () => valuesOf(["groups"]),
+  details: () => valuesOf(["groups", "whole"]),
   version: () => [index.finishedChanges, index.status?.failed, returns],
   isPerishable: true,
-  async load(signal, isNewPlace) {
+  async load(signal) {
     drawControls();
-    const get = (values) => fetched(values, signal, isNewPlace ? showProgress : () => {});
+    const get = (values) => fetched(values, signal);
     const answer = await get({ k: Math.min(wanted(), MOST_A_REQUEST) });
     while (answer.groups.length < Math.min(wanted(), answer.total)) {
       const { groups, total } = await get({ offset: answer.groups.length, k: Math.min(wanted() - answer.groups.length, MOST_A_REQUEST) });
       Object.assign(answer, { groups: [...answer.groups, ...groups], total });
-    }
-    for (const [offset, group] of answer.groups.entries()) {
-      if (unfolded.has(group.items[0].id)) answer.groups[offset] = (await get({ offset, k: 1, most: null })).groups[0] ?? group;
     }
     return () => draw(answer);
   },

@@ -3,6 +3,7 @@
 //   place()       what makes it another list, which starts at the top
 //   details()     what else in the address it depends on
 //   version()     what else may outdate it
+//   whatMatters(version)  the part of that which does so now
 //   isPerishable  whether it must ask again on each visit
 //   ready()       what to wait for before it asks
 //   load(signal, isNewPlace)  which asks, and gives a function that draws
@@ -29,7 +30,7 @@ export const itemsShown = () => PAGES.get(pageName()).items?.() ?? [];
 export function showPage(returning) {
   const page = PAGES.get(pageName());
   const place = JSON.stringify([pageName(), page.place()]);
-  const asked = { place, question: place + JSON.stringify(page.details?.()), version: JSON.stringify(page.version()) };
+  const asked = { place, question: place + JSON.stringify(page.details?.()), version: page.version() };
   // A new version alone must not start it again, or nothing would arrive while the index keeps changing.
   if (loading?.question === asked.question) return loading.done;
   loading?.controller.abort();
@@ -37,7 +38,8 @@ export function showPage(returning) {
   const [before, isNewPlace] = [shown.get(page), !isAt(place)];
   if (isNewPlace) leave();
   for (const other of PAGES.values()) other.content.closest("main > section").hidden = other !== page;
-  const isCurrent = before?.question === asked.question && before.version === asked.version;
+  const mattering = ({ version }) => JSON.stringify(page.whatMatters?.(version) ?? version);
+  const isCurrent = before?.question === asked.question && mattering(before) === mattering(asked);
   if (isCurrent && !(isNewPlace && (page.isPerishable || before.hasFailed))) {
     page.content.removeAttribute("aria-busy");
     return arrive(place, returning);
@@ -57,7 +59,11 @@ async function load(page, asked, signal, isNewPlace, returning) {
     draw = await page.load(signal, isNewPlace);
   } catch (error) {
     hasFailed = true;
-    draw = () => (isNewPlace || page.isPerishable || page.content.querySelector(".failure") ? showFailure(page, error) : isAskedFor && alertOf(error.message));
+    draw = () => {
+      // A list that was only to grow, or to be refreshed, is still of use.
+      if (isNewPlace || page.isPerishable || page.content.querySelector(".failure")) showFailure(page, error);
+      else if (isAskedFor) alertOf(error.message);
+    };
   }
   await pointerIsUp();
   if (signal.aborted) return;

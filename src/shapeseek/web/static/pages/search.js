@@ -134,8 +134,12 @@ export const searchPage = {
   content: $("#results"),
   place: () => valuesOf([...QUERY, ...FILTERS, "order", "from"]),
   details: () => valuesOf([...MARKS, "k"]),
+  version: () => ({ changes: index.changes, finishedChanges: index.finishedChanges, why: whyEmpty() }),
   // A listing fills as files come in, but results keep their places until a run has ended.
-  version: () => [isSearching() && shown.length ? index.finishedChanges : index.changes, shown.length ? "" : whyEmpty()],
+  whatMatters({ changes, finishedChanges, why }) {
+    if (!shown.length) return [changes, why];
+    return isSearching() ? finishedChanges : changes;
+  },
   ready: pauseInMarking,
   items: () => shown,
   async load(signal) {

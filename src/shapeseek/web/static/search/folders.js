@@ -25,10 +25,15 @@ async function childrenOf(under) {
   return level;
 }
 
+function choose(choices, path, value) {
+  choices.set(path, value);
+  draw();
+}
+
 async function branch(under) {
   const { folders, total } = await childrenOf(under);
   const rows = await Promise.all(folders.map((folder) => row(folder, total === 1)));
-  const showMore = () => draw(shownOf.set(under, folders.length + STEP));
+  const showMore = () => choose(shownOf, under, folders.length + STEP);
   const more = total > folders.length && button(`${number(total - folders.length)} more`, showMore, { class: "plain", "data-key": `more ${under}` });
   return el("ul", {}, rows, more && el("li", {}, more));
 }
@@ -38,14 +43,14 @@ async function row({ path, name, items, has_folders: hasFolders }, isAlone) {
   const leadsThere = chosen.startsWith(path) && /^([/\\]|$)/.test(chosen.slice(path.length));
   const open = hasFolders && (isExpanded.get(path) ?? (leadsThere || isAlone));
   const attributes = { "aria-expanded": String(open), "aria-label": `Folders in ${name}`, "data-key": `open ${path}` };
-  const toggle = hasFolders ? button("", () => draw(isExpanded.set(path, !open)), { class: "twist", ...attributes }) : el("span", { class: "twist" });
-  const choose = link(
+  const toggle = hasFolders ? button("", () => choose(isExpanded, path, !open), { class: "twist", ...attributes }) : el("span", { class: "twist" });
+  const filter = link(
     { folder: path, ...NEW_LIST },
     { title: path, "aria-current": path === chosen && "true", "data-key": path },
     el("span", {}, breakable(name)),
     el("span", { class: "count" }, number(items)),
   );
-  return el("li", {}, el("div", {}, toggle, choose), open && (await branch(path)));
+  return el("li", {}, el("div", {}, toggle, filter), open && (await branch(path)));
 }
 
 async function draw() {

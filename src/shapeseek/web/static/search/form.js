@@ -13,7 +13,8 @@ const written = {};
 
 /** A length is typed with a point or a comma, and perhaps its unit. */
 function lengthIn(text) {
-  const length = text.replace(/\s*mm$/i, "").replace(/^(\d+),(\d{3})$/, "$1$2").replace(",", ".");
+  const length = text.replace(/\s*mm$/i, "").replace(",", ".");
+  if (/^[1-9]\d*,\d{3}\b/.test(text)) throw new Error(`“${text}” may mean ${length} or ${length.replace(".", "")}. Type the one that you mean.`);
   if (text && !new RegExp(`^${NUMBER}$`).test(length)) throw new Error(`A length is a number of millimetres, such as 40 or 3.2, not “${text}”.`);
   return length;
 }

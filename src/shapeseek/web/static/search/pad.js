@@ -37,8 +37,14 @@ export function sketchPad(dialog, onSearch) {
   };
   canvas.onpointermove = (event) => strokeOf.has(event.pointerId) && extend(event);
   canvas.onpointerup = canvas.onpointercancel = (event) => strokeOf.delete(event.pointerId);
-  undo.onclick = () => draw(states.pop());
-  clear.onclick = () => draw(states.push([]));
+  undo.onclick = () => {
+    states.pop();
+    draw();
+  };
+  clear.onclick = () => {
+    states.push([]);
+    draw();
+  };
   search.onclick = () => {
     dialog.close();
     canvas.toBlob((image) => onSearch(new File([image], "sketch.png")));

@@ -82,7 +82,7 @@ export async function showQuery() {
   );
 }
 
-/** After a restart the server holds no uploads, and items come and go. Returns whether any had to be dropped. */
+/** After a restart the server holds no uploads, and items come and go. */
 export async function dropWhatIsGone() {
   answers.clear();
   const [asked, changes] = [location.search, {}];
@@ -91,8 +91,7 @@ export async function dropWhatIsGone() {
     const areGone = await Promise.all(values.map((value) => lookUp(value).then(() => false, (error) => error.status === 404)));
     if (areGone.includes(true)) changes[name] = values.filter((_, place) => !areGone[place]);
   }
-  if (!Object.keys(changes).length || asked !== location.search) return false;
+  if (!Object.keys(changes).length || asked !== location.search) return;
   go({ ...changes, ...((changes.upload || changes.id) && { partial: null }) }, { amend: true });
   alertOf(changes.upload ? "Your upload is no longer held, as after a restart. Add the file again." : "An item of this search is no longer in the index, so it was left out.");
-  return true;
 }

@@ -11,7 +11,7 @@ import { sketchPad } from "./pad.js";
 const MOST_FILES = 2000;
 const MOST_MEBIBYTES = 512;
 
-const question = () => JSON.stringify(valuesOf(["view", "text", "id", "upload"]));
+const question = () => JSON.stringify(valuesOf(["text", "id", "upload"]));
 let current = null;
 
 /** `gather` gives [path, File] pairs. Whatever the user asks for in the meantime wins. */

@@ -28,7 +28,10 @@ export function toolsFor(settings, camera, redraw) {
   const gaps = flag("Gaps", "gaps");
   const section = toggle("Section", () => Boolean(settings.section), () => (settings.section ? (settings.section = null) : cutAlong(0)));
   const slider = el("input", { type: "range", min: -1, max: 1, step: 0.004, "aria-label": "Where the section cuts" });
-  slider.oninput = () => redraw((settings.section.at = slider.valueAsNumber));
+  slider.oninput = () => {
+    settings.section.at = slider.valueAsNumber;
+    redraw();
+  };
   const cutting = el(
     "div",
     { class: "cutting" },

@@ -54,9 +54,13 @@ export function createViewer(names, onLost) {
   }
 
   const paneAt = (x, y) => panes.findLast((pane) => x >= pane.x && y >= pane.y) ?? panes[0];
-  const moving = (move) => (...values) => panes.length && redraw(move(...values) ?? true);
+  const moving = (move) => (...values) => {
+    if (!panes.length) return;
+    move(...values);
+    redraw(true);
+  };
   const onKey = steer(canvas, {
-    orbit: (across, down) => redraw(camera.orbit(across, down) ?? true),
+    orbit: moving((across, down) => camera.orbit(across, down)),
     pan: moving((across, down) => camera.pan(panes.at(-1), across, down)),
     zoom: moving((factor, x = panes[0].x + panes[0].width / 2, y = panes[0].y + panes[0].height / 2) => camera.zoomAt(paneAt(x, y), factor, x, y)),
     reset: moving(() => camera.reset()),
