@@ -50,7 +50,7 @@ def test_two_revisions_side_by_side_and_overlaid(open_page, workshop):
     expect(fact(verdict, "Deviation")).to_have_text("3 mm")
     expect(verdict.locator(".key li")).to_have_text(["Removed: only in the query", "Added: only in this one"])
     captions = view.locator(".captions p")
-    expect(captions).to_have_text([re.compile(r"^Query: x-end-motor\.stl .*v1"), re.compile("v2")])
+    expect(captions).to_have_text([re.compile(r"^Query: v1 . x-end-motor\.stl"), re.compile("^v2")])
     assert sorted(view.locator(".gap").all_text_contents()) == ["2 mm", "3 mm"]
     button(page, "Gaps").click()
     button(page, "Dimensions").click()
