@@ -113,5 +113,6 @@ def test_without_webgl_the_changes_are_a_picture(open_page, workshop):
     expect(page.locator("#detail canvas[data-frames='24']")).to_have_count(2)
     picture = page.locator("img.changes")
     until(page, lambda: picture.evaluate("image => image.complete && image.naturalWidth"))
+    expect(picture).to_be_visible()
     picture.scroll_into_view_if_needed()
     assert changes_in(pixels(picture)) == {ADDED, REMOVED}

@@ -186,6 +186,7 @@ def touch(element, *moments):
 
 def pixels(element):
     """As they are on the screen."""
+    expect(element).to_be_visible()  # or it has no box, and the whole window would be taken
     shot = element.page.screenshot(clip=element.bounding_box(), caret="initial")
     return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), float)
 
