@@ -92,3 +92,10 @@ def test_the_order_of_indexing_does_not_show(tiny_encoder, write, tmp_path):
                 index.add(path)
             orders.append([hit.name for hit in index.search(half(bracket(1)), partial=True)])
     assert orders[0] == orders[1]
+
+
+def test_nothing_is_said_to_lie_on_a_model_that_is_only_a_blur(tiny, write):
+    fog = np.random.default_rng(0).uniform(0, 90, (3000, 3))
+    tiny.add(write("fog.xyz", "\n".join(" ".join(map(str, point)) for point in fog).encode()))
+    (hit,) = tiny.search(half(bracket(8)), partial=True)
+    assert (hit.score, hit.overlap) == (0, 0)

@@ -71,7 +71,10 @@ def test_a_gltf_comes_with_its_buffer_and_normal_map(tiny, write, files, tmp_pat
     for name, data in given.items():
         write(name, data)
     tiny.add(files)
-    assert contents(tiny.open_standalone(tiny.items(formats="gltf")[0].id)) == given
+    (item,) = tiny.items(formats="gltf")
+    assert contents(tiny.open_standalone(item.id)) == given
+    (buffer := next(files.glob("*.bin"))).unlink()
+    assert f"it lacks {buffer.name}" in tiny.places(item.id)[0][1]
 
 
 def test_a_model_that_needs_nothing_is_its_own_file(tiny, write, files):

@@ -11,6 +11,7 @@ import trimesh
 from browsers import serving
 from fastapi.testclient import TestClient
 from meshes import as_stl, bracket, stl
+from packing import zipped
 from PIL import Image
 
 from shapeseek.web import intake
@@ -37,14 +38,16 @@ def photo(colour):
 def test_a_gltf_finds_its_buffer_in_another_folder(client):
     exported = trimesh.exchange.gltf.export_gltf(trimesh.Scene(bracket(1)), merge_buffers=True)
     model, (buffer,) = exported.pop("model.gltf").replace(b'"uri":"', b'"uri":"../data/'), exported
-    assert "is missing" in send(client, {"a.gltf": model}).json()["detail"]
+    assert f"needs ../data/{buffer}. Add such" in send(client, {"a.gltf": model}).json()["detail"]
     files = {
         "kit/scene/a.gltf": model,
         f"kit/data/{buffer}": exported[buffer],
         "kit/preview.jpg": photo("red"),
     }
     upload = send(client, files | {"kit/scene/._a.gltf": b"litter"}).json()
-    assert (upload["name"], upload["is_model"]) == ("a.gltf", True)
+    assert (upload["name"], upload["is_model"], upload["unit"]) == ("a.gltf", True, "declared")
+    as_a_zip = client.post("/api/uploads?name=kit.zip", content=zipped(files)).json()
+    assert as_a_zip | {"upload": upload["upload"]} == upload
     assert client.get(f"/api/uploads/{upload['upload']}/details").json() == upload
     (hit,) = client.get("/api/search", params={"upload": upload["upload"]}).json()["hits"]
     found = client.get("/api/compare", params={"upload": upload["upload"], "b": hit["id"]}).json()
@@ -64,7 +67,9 @@ def test_a_folder_of_photos_is_one_query(client, count, kind):
     [
         ({"a.stl": stl(1), "b.obj": TRIANGLE}, "These are 2 models (a.stl, b.obj)"),
         ({"a.txt": b"", "b.mtl": b""}, "no model or picture"),
-        ({"a.zip": b"PK"}, "Unpack it"),
+        ({"a.7z": b"7z"}, "Unpack it"),
+        ({"a.zip": b"PK"}, "not a readable archive"),
+        ({"a.zip": zipped({"a.stl": stl(1), "b.stl": stl(2)})}, "These are 2 models"),
         (
             {"x/a.gltf": b'{"asset": {"version": "2.0"}, "meshes": [{"a" 1}]}'},
             "a.gltf: not a valid GLTF file: its text",

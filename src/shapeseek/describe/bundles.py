@@ -30,12 +30,13 @@ _COMPANION_SUFFIXES = (
 
 
 def write_part(location: Location, destination: str) -> None:
-    """As a binary STL in millimetres."""
+    """As a binary STL in millimetres, less the collapsed faces that a slicer would take for holes."""
     from shapeseek.formats.stl import stl_bytes
+    from shapeseek.geometry.mesh import Mesh
 
     assert location.expected
     model = load_model(location, location.expected.colour)
-    part = in_millimetres(shape_in(model, location.part), model.unit_mm)
+    part = Mesh.welded(in_millimetres(shape_in(model, location.part), model.unit_mm))
     with open(destination, "wb") as file:
         file.write(stl_bytes(part.vertices[part.faces]))
 

@@ -22,7 +22,7 @@ from shapeseek.formats.kinds import LINKING_SUFFIXES, STEP_SUFFIXES, TEXTURED_SU
 from shapeseek.formats.step_links import linked_files
 from shapeseek.sources.location import Location
 from shapeseek.sources.members import ArchiveCompanions, read_entry
-from shapeseek.stamps import identity_of
+from shapeseek.stamps import ABSENT, identity_of
 
 OTHER_BYTES = "it has changed since it was looked at; index it again"
 
@@ -37,6 +37,12 @@ class Fingerprint:
     """The identities of the companions that count toward the digest."""
     companions: dict[str, str] = field(default_factory=dict)
     """Those on disk, missing ones too, each with its stamp before it was read."""
+
+
+def other_bytes(companions: dict[str, str]) -> Unreachable:
+    """The error for a digest that has changed. The stamps of the companions may tell why."""
+    missing = dict.fromkeys(Path(path).name for path, stamp in companions.items() if stamp == ABSENT)
+    return Unreachable(f"{OTHER_BYTES} (it lacks {', '.join(missing)})" if missing else OTHER_BYTES)
 
 
 def fingerprint(location: Location, colour: bool) -> Fingerprint:
@@ -162,7 +168,7 @@ def _check(location: Location, data: bytes, companions: Companions | None) -> No
     if expected := location.expected:
         companions = companions or companions_named(location, data, expected.colour)
         if _digest(location, [_hash(data), *companions.hashes]) != expected.digest:
-            raise Unreachable(OTHER_BYTES)
+            raise other_bytes(companions.stamps)
 
 
 def _hash(data: bytes) -> bytes:

@@ -16,7 +16,7 @@ from shapeseek.describe.loading import in_millimetres, load_model, shape_in
 from shapeseek.errors import ReadError
 from shapeseek.formats import Model, Shape
 from shapeseek.geometry.channel import SmallMesh
-from shapeseek.geometry.comparison import MIRRORED, NEAR, SAME_SHAPE, SCALED, Comparison
+from shapeseek.geometry.comparison import MIRRORED, NEAR, SAME_SHAPE, SCALED, UNRELATED, Comparison
 from shapeseek.sources.location import Location
 
 if TYPE_CHECKING:
@@ -125,9 +125,11 @@ def place(piece: Subject, models: list[SmallMesh]) -> list[tuple[float, Array]]:
 def fit(piece: Subject, model: SmallMesh, effort: float, hint: Array | None = None) -> Fit:
     """Place it with more care, and judge the result. With no ``effort`` the hint is taken as it is."""
     from shapeseek.geometry.measuring import unpacked
-    from shapeseek.geometry.relation import relate_at
+    from shapeseek.geometry.relation import is_too_blurred, relate_at
 
     placer, solid = _piece(piece), unpacked(model)
+    if is_too_blurred(solid, placer.solid):
+        return Fit(0, UNRELATED)
     hints = np.empty((0, 4, 4)) if hint is None else hint[None]
     pose = placer.place_on(solid, effort, hints).pose if effort else hints[0]
     return Fit(placer.closeness(solid, pose), relate_at(placer.solid, solid, pose))

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import re
 import stat
 import unicodedata
 from abc import ABC, abstractmethod
@@ -18,6 +19,12 @@ from shapeseek.stamps import identity_of, stamp_at
 
 _NO_SUCH_FILE = {errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL, errno.EILSEQ}
 _ACCENT_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
+_MISSING = "the companion file {} is missing, or outside the indexed folder"
+
+
+def missing_in(message: str) -> list[str]:
+    """The companions that an error or a note says are missing."""
+    return list(dict.fromkeys(re.findall(_MISSING.format("(.+?)"), message)))
 
 
 def folded(name: str) -> str:
@@ -49,7 +56,7 @@ class Companions(ABC):
             self.trouble = Unreachable(f"its companion file {name}: {cause}")
             raise self.trouble from error
         if found is None:
-            raise ReadError(f"the companion file {name} is missing, or outside the indexed folder")
+            raise ReadError(_MISSING.format(name))
         self.places[name], data = found
         self.hashes.add(hashlib.sha256(data).digest())
         return data

@@ -67,6 +67,11 @@ def relate_at(first: Solid, second: Solid, pose: Array, snaps: bool = False) -> 
     return _with_shares(_measured(relation, first, second, pose, gap), there, back, is_smaller)
 
 
+def is_too_blurred(model: Solid, piece: Solid) -> bool:
+    """Whether anything of that size would seem to lie on it."""
+    return model.noise >= _MOST_DOUBT * min(model.extent, piece.extent)
+
+
 def change_tolerance(first: Solid, second: Solid, scale: float, largest_gap: float) -> float:
     """Gaps above this, in the second's millimetres, are changes. The least change still shows."""
     size = min(scale * first.diameter, second.diameter)

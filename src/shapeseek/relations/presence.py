@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from shapeseek.describe.describer import Describer
-from shapeseek.describe.loading import OTHER_BYTES
+from shapeseek.describe.loading import other_bytes
 from shapeseek.describe.locator import Locator
 from shapeseek.errors import JobFault, ReadError, Unreachable
 from shapeseek.sources.location import Location
@@ -23,11 +23,10 @@ class Presence:
         """Raises `ReadError` unless the indexed bytes are there. A file whose stamp has changed is hashed."""
         location = self._locator.of_content(content, item)
         assert location.expected
-        if (
-            not self._is_untouched(item)
-            and self._describer().fingerprint(location).digest != location.expected.digest
-        ):
-            raise Unreachable(OTHER_BYTES)
+        if not self._is_untouched(item):
+            now = self._describer().fingerprint(location)
+            if now.digest != location.expected.digest:
+                raise other_bytes(now.companions)
         return location
 
     def trouble(self, content: int, item: Item) -> str | None:

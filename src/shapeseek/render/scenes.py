@@ -34,7 +34,11 @@ def scene_of(shape: Shape, upright: Array, is_closed: bool, is_rough: bool = Fal
     surface = as_surface(bulk)
     patch = _painted(surface, surface.paint) if _has_colour(surface) else _light(surface, "on", _PLAIN)
     extras = _measures(posed(bulk.vertices, to_stage), len(shape.faces), is_closed)
-    extras |= {"rough": is_rough, "simplified": len(surface.faces) > MOST_TRIANGLES}
+    extras |= {
+        "rough": is_rough,
+        "simplified": len(surface.faces) > MOST_TRIANGLES,
+        "staging": to_stage.tolist(),
+    }
     return glb([Body([patch._replace(vertices=posed(patch.vertices, to_stage))], extras)], {})
 
 

@@ -53,6 +53,8 @@ class Query:
     subject: Any = None
     """For a query from outside, its file, shape or pictures, which some baselines need."""
     pose: tuple[float, ...] = ()
+    unit: str | None = None
+    """As an item's."""
     text: str = ""
     words: Array | None = None
     """The text's vector, once it is needed."""
@@ -153,7 +155,7 @@ class QueryReader:
         signature, thumbnail = reader.signature(content), reader.thumbnail(content)
         looks, geometry = reader.views(content), reader.geometry.of(content)
         query = Query(looks, "shape", signature, thumbnail, content, item, path, sides, geometry)
-        return replace(query, pose=owners[0].pose if owners else ())
+        return replace(query, pose=owners[0].pose, unit=owners[0].unit) if owners else query
 
     def held(self, query: Query) -> Query:
         """One that outlives its file."""
@@ -285,7 +287,8 @@ class QueryReader:
 
 def _described(whole: Description) -> Query:
     query = Query(whole.views, "shape", whole.signature, whole.thumbnail, geometry=whole.geometry)
-    return replace(query, pose=whole.facts.get("pose", ()), notes=tuple(whole.facts["notes"]))
+    facts = whole.facts
+    return replace(query, pose=facts.get("pose", ()), unit=facts.get("unit"), notes=tuple(facts["notes"]))
 
 
 def _is_picture(query: Any) -> bool:

@@ -132,6 +132,11 @@ class UploadOut(BaseModel):
     name: str
     is_model: bool = Field(description="Whether it can be shown in 3D, compared, or searched as a piece.")
     notes: list[str] = Field(description="What its reader had to repair or leave out.")
+    unit: str | None = Field(description="This and what follows are as an item's.")
+    box_mm: tuple[float, ...] | None = None
+    holes_mm: tuple[float, ...] = ()
+    hole_counts: tuple[int, ...] = ()
+    volume_mm3: float | None = None
 
 
 class FailureOut(BaseModel):

@@ -12,13 +12,14 @@ from starlette.concurrency import run_in_threadpool
 
 from shapeseek.describe.relating import Held
 from shapeseek.errors import ReadError, UsageError
+from shapeseek.formats.companions import missing_in
 from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, PICTURE_SUFFIXES, SHAPE_SUFFIXES, suffix_of
 from shapeseek.index import Index
 from shapeseek.search.query import Query
 from shapeseek.sources.location import Location
 from shapeseek.sources.photo_sets import natural_key
-from shapeseek.web.forms import saved_form
 from shapeseek.web.intake import Intake, Place
+from shapeseek.web.uploaded_files import saved_form, unzipped
 
 _KEPT, _SHAPE_BYTES_KEPT = 1000, 256 * 2**20
 
@@ -42,7 +43,7 @@ class Uploads:
         """Read the request's body as a file of this name, or else as a form of files. Returns its token."""
         if name is None and not request.headers.get("content-type", "").startswith("multipart/form-data"):
             raise UsageError("Give the file's `name`, or send files as multipart/form-data.")
-        if name is not None and suffix_of(name) not in SHAPE_SUFFIXES | PICTURE_SUFFIXES:
+        if name is not None and suffix_of(name) not in SHAPE_SUFFIXES | PICTURE_SUFFIXES | {".zip"}:
             raise _unknown_format([name])
         async with self._intake.place(request) as place:
             with tempfile.TemporaryDirectory() as folder:
@@ -59,6 +60,9 @@ class Uploads:
 
     def _read(self, paths: list[str], folder: str, name: str | None, sketch: bool | None) -> Upload:
         """The one model among the files, or else their pictures."""
+        if len(paths) == 1 and suffix_of(paths[0]) == ".zip":
+            folder, name = tempfile.mkdtemp(dir=folder), None
+            paths = unzipped(paths[0], folder)
         paths = sorted(paths, key=natural_key)
         candidates = [Location(path, folder) for path in paths if suffix_of(path) in SHAPE_SUFFIXES]
         pictures = tuple(path for path in paths if suffix_of(path) in PICTURE_SUFFIXES)
@@ -70,9 +74,15 @@ class Uploads:
         try:
             query = self._index.prepare(candidates, sketch, colour=True)
         except ReadError as error:
+            if missing := missing_in(str(error)):
+                raise ReadError(f"The model {_lacking(missing)}.") from None
             cause = str(error).replace(f"{candidates[0].path}:", f"{name}:") if name else str(error)
             raise ReadError(cause.replace(folder + os.sep, "")) from None
-        return Upload(name or os.path.basename(query.path or pictures[0]), replace(query, subject=None))
+        notes = tuple(note for note in query.notes if not missing_in(note))
+        if missing := missing_in("; ".join(query.notes)):
+            notes += (f"it {_lacking(missing)}",)
+        name = name or os.path.basename(query.path or pictures[0])
+        return Upload(name, replace(query, subject=None, notes=notes))
 
     def _drop_old_shapes(self) -> None:
         """Such an upload can still be searched by, but its copies are no longer verified."""
@@ -90,6 +100,11 @@ async def _saved_body(place: Place, path: str) -> str:
         async for chunk in place.chunks():
             file.write(chunk)
     return path
+
+
+def _lacking(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return f"needs {', '.join(names[:5])}{more}. Add such files together with it, or give their folder"
 
 
 def _unknown_format(names: list[str]) -> HTTPException:

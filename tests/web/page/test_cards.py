@@ -100,3 +100,17 @@ def test_hostile_names_stay_text_on_every_screen(open_page, workshop):
     shows_as_text(".group .name")
     go_to(page, "status")
     shows_as_text(".causes li")
+
+
+def test_no_file_stays_the_same_bytes_once_it_has_changed(open_page, changing):
+    ids = {item.name: item.id for item in changing.index.items()}
+    page = open_page(
+        changing.at(id=ids["a.stl"], item=ids["a copy.stl"]), viewport={"width": 700, "height": 500}
+    )
+    claims = page.locator("[data-relation='same bytes']")
+    expect(claims).to_have_count(3)  # on the card, for the comparison, and among the places
+    (changing.files / "a copy.stl").write_bytes((changing.files / "b.stl").read_bytes())
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.get_by_role("link", name="Download the file as it is now")).to_be_visible()
+    expect(page.locator(".verdict")).to_contain_text("could not be compared")
+    expect(claims).to_have_count(0)

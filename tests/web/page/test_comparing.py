@@ -79,7 +79,7 @@ def test_a_copy_has_no_colours_and_a_stranger_is_not_forced_to_fit(open_page, wo
     held = Held(page, r"api/compare\?")
     page.click(".opener")
     verdict = page.locator(".verdict")
-    expect(viewer(page).locator(".captions p")).to_have_text(["Query: mine.stl", "hook.stl"])
+    expect(viewer(page, "aligned").locator(".captions p")).to_have_text(["Query: mine.stl", "hook.stl"])
     expect(verdict).to_have_text("Aligning them…")
     held.release()
     view = viewer(page, "changes")

@@ -106,3 +106,11 @@ def test_files_that_cannot_be_checked_are_named_and_not_remembered(open_page, ch
     go_to(page, "duplicates")
     expect(summary(page)).to_contain_text("2 groups")
     expect(notice).to_have_count(0)
+
+
+def test_advice_is_checked_again_when_the_user_comes_back(open_page, changing):
+    page = open_page(changing.at(view="duplicates"))
+    expect(page.locator(".spare")).to_have_count(2)
+    (changing.files / "a.stl").unlink()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator(".spare .name")).to_have_text(["b copy.stl"])

@@ -25,6 +25,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
         whole: Annotated[
             list[str] | None, Query(description="First items of groups to which `most` does not apply.")
         ] = None,
+        spare_first: Annotated[bool, Query(description="The groups that free the most come first.")] = False,
         wait: Annotated[
             float | None, Query(ge=0, le=60, description="Seconds, after which it is 202.")
         ] = None,
@@ -34,6 +35,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
         if found is None:
             done, total = job.progress
             return JSONResponse(schemas.ProgressOut(done=done, total=total).model_dump(), 202)
+        groups = sorted(found.groups, key=lambda group: -group.spare_bytes) if spare_first else found.groups
         page = [
             schemas.GroupOut(
                 kind=group.kind,
@@ -43,7 +45,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
                 size=len(group.items),
                 spare_bytes=group.spare_bytes,
             )
-            for group in found.groups[offset : offset + k]
+            for group in groups[offset : offset + k]
         ]
         return schemas.DuplicatesOut(
             groups=page,

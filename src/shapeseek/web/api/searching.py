@@ -46,8 +46,8 @@ def add_routes(api: APIRouter, served: Served) -> None:
             k,
             method=method,
             text=text,
-            like=like or (),
-            unlike=unlike or (),
+            like=[served.item(each).id for each in like or ()],
+            unlike=[served.item(each).id for each in unlike or ()],
             side=side,
             partial=partial,
             stacked=stacked,
@@ -81,4 +81,6 @@ def add_routes(api: APIRouter, served: Served) -> None:
             name=schemas.as_text(name),
             is_model=query.geometry is not None,
             notes=schemas.as_text(query.notes),
+            unit=query.unit,
+            **(query.geometry.facts if query.geometry else {}),
         )

@@ -57,7 +57,6 @@ onStatus(() => {
   wasDown = Boolean(index.trouble);
   show(false);
 });
-addEventListener("focus", () => show(false));
 $("#search").addEventListener("submit", forgetFailures);
 
 show(true);

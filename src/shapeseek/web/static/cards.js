@@ -14,6 +14,9 @@ export function badge(relation) {
   return relation && el("span", { class: "relation", "data-relation": relation }, BADGES[relation] ?? relation);
 }
 
+/** What the words for a comparison add to its badge. */
+export const beyond = (relation, text) => text.replace(new RegExp(`^${relation}(, | |$)`), "");
+
 /** A name or a path that may break after its signs, and is never cut off. */
 export const breakable = (text) => text.split(/(?<=[/\\_])/).map((piece) => [piece, el("wbr")]);
 
@@ -38,7 +41,7 @@ export function card(item, marks) {
     tile(pictureOf(item)),
     el("span", { class: "name" }, breakable(item.name)),
     badge(item.unverified ? "not verified" : item.relation),
-    item.score !== undefined && el("span", { class: "score", title: "Score" }, item.score.toFixed(2).replace("-0.00", "0.00")),
+    item.score !== undefined && el("span", { class: "score", title: "Larger is closer, within this search" }, item.score.toFixed(2).replace("-0.00", "0.00")),
   );
   const besideNamesakes = item.distinction ? [item.volume_mm3 && `${rounded(item.volume_mm3, 5)} mm³`, day(item.modified)] : [];
   return el(

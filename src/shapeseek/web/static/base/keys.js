@@ -25,8 +25,10 @@ function moveFocus(from, [across, down]) {
 }
 
 addEventListener("keydown", (event) => {
-  if (isForTheBrowser(event) || isInAField(event) || $("dialog[open]")) return;
-  if (event.key in ARROWS && event.target.matches("[data-item]")) moveFocus(event.target, ARROWS[event.key]);
+  if (isForTheBrowser(event) || $("dialog[open]")) return;
+  if (event.key === "ArrowDown" && event.target.name === "text") $("#results [data-item]")?.focus();
+  else if (isInAField(event)) return;
+  else if (event.key in ARROWS && event.target.matches("[data-item]")) moveFocus(event.target, ARROWS[event.key]);
   else if (event.key === "/") $("#search [name=text]").select();
   else return;
   event.preventDefault();

@@ -13,6 +13,8 @@ export const index = {
   /** How often the items have changed, and how often that had come to an end. */
   changes: 0,
   finishedChanges: 0,
+  /** How often there was cause to think that files have changed, even if the index has not. */
+  doubts: 0,
 };
 
 export const onStatus = (listener) => listeners.push(listener);
@@ -33,3 +35,12 @@ export async function refreshStatus() {
 }
 
 document.addEventListener("visibilitychange", () => document.hidden || refreshStatus());
+
+/** Have whatever speaks of the files as they are now ask again. */
+export function doubtFiles() {
+  index.doubts++;
+  listeners.forEach((listener) => listener());
+}
+
+// Files are edited and deleted in other windows.
+addEventListener("focus", doubtFiles);

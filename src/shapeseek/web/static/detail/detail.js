@@ -2,16 +2,19 @@
 
 import { closeItem, go, isOpen, state, valuesOf } from "../base/address.js";
 import { alertOf, keepAlertsOnTop } from "../base/alerts.js";
-import { $, definitions, el, fill } from "../base/dom.js";
+import { $, el, fill, pointerIsUp } from "../base/dom.js";
 import { isForTheBrowser, isInAField } from "../base/keys.js";
+import { index } from "../base/status.js";
 import { itemsShown, pageName } from "../pages/pages.js";
-import { aboutItem } from "./facts.js";
+import { forgetSection } from "../viewer/viewer.js";
+import { aboutItem, aboutUpload, placeOf } from "./facts.js";
 import { createStage } from "./stage.js";
 import { itemSubject, uploadSubject } from "./subjects.js";
 
 const dialog = $("#detail");
 const STEPS = { "[": $("#previous"), "]": $("#next") };
 let [shown, controller, stage, lastItem] = [null, null, null, null];
+let [checkFiles, checkedAt] = [null, null];
 
 /** What the item is shown beside: another that the address names, or else the query. */
 async function partner(signal) {
@@ -46,6 +49,26 @@ function showSteps() {
   });
 }
 
+/** Gives a function that checks the items' files again. If one has changed, all is shown anew. If none has, the
+ *  last one's copies still may have. */
+function watcherOf(items, about, signal) {
+  const look = () => Promise.all(items.map((item) => placeOf(item, signal).catch((error) => ({ gone: error.status }))));
+  const gist = ({ item, unverified, gone }) => JSON.stringify([item?.picture, item?.modified, item?.size_mm, item?.volume_mm3, unverified, gone]);
+  const first = look();
+  return async () => {
+    const [before, now] = await Promise.all([first, look()]);
+    await pointerIsUp();
+    const hasNoAnswer = now.some((place) => !place.item && !place.gone);
+    if (signal.aborted || hasNoAnswer) return;
+    if (String(before.map(gist)) !== String(now.map(gist))) {
+      shown = null;
+      showDetail();
+    } else if (about && now.at(-1).item) {
+      fill(about, aboutItem(now.at(-1).item, signal));
+    }
+  };
+}
+
 async function open(signal, page) {
   const [id, own] = [state().get("item"), state().get("own")];
   let trouble;
@@ -54,9 +77,11 @@ async function open(signal, page) {
   });
   const [subject, other] = await Promise.all([id ? itemSubject(id, signal) : uploadSubject(own, signal), beside]);
   signal.throwIfAborted();
-  const hint = page.then(() => itemsShown().find((item) => item.id === id)?.transform);
-  stage = createStage(captioned([other, subject].filter(Boolean)), hint, signal);
-  const about = subject.item ? aboutItem(subject.item, signal) : definitions([["Held", "In memory, until the server stops"], ["Notes", subject.notes.join("; ")]]);
+  const asHit = page.then(() => (state().has("with") ? null : itemsShown().find((item) => item.id === id)));
+  const subjects = [other, subject].filter(Boolean);
+  stage = createStage(captioned(subjects), asHit, signal);
+  const about = el("div", {}, subject.item ? aboutItem(subject.item, signal) : aboutUpload(subject.upload));
+  checkFiles = watcherOf(subjects.map((each) => each.item).filter(Boolean), subject.item && about, signal);
   const notes = [trouble && `It is shown alone. ${trouble}`, other?.notes.length && `${other.name}: ${other.notes.join("; ")}.`];
   $("#detail-name").textContent = subject.name;
   fill($("#detail-body"), stage.element, el("div", { class: "about" }, notes.map((note) => note && el("p", { class: "notice" }, note)), stage.verdict, about));
@@ -73,8 +98,11 @@ async function open(signal, page) {
 /** `page` resolves when the page behind it is drawn. */
 export function showDetail(page) {
   const wanted = isOpen() ? JSON.stringify(valuesOf(["item", "with", "own", "id", "upload", "view"])) : null;
-  if (wanted === shown) return;
-  shown = wanted;
+  const version = `${index.finishedChanges} ${index.doubts}`;
+  const isOutdated = checkedAt !== version;
+  checkedAt = version;
+  if (wanted === shown) return isOutdated && checkFiles?.();
+  [shown, checkFiles] = [wanted, null];
   controller?.abort();
   if (!wanted) return dialog.close();
   const { signal } = (controller = new AbortController());
@@ -88,6 +116,7 @@ export function showDetail(page) {
 dialog.addEventListener("close", () => {
   if (dialog.open) return;
   keepAlertsOnTop();
+  forgetSection();
   fill($("#detail-body"));
   // After leafing through the results, the keyboard is on the last that was seen.
   const card = $(`main > section:not([hidden]) [data-item="${CSS.escape(lastItem)}"]`);

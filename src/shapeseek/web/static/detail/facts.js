@@ -8,15 +8,25 @@ import { badge, breakable, inFolder, moreLike } from "../cards.js";
 
 const STEP = 100;
 const MOST_PLACES = 1000;
+const NO_UNIT = " (the file names no unit)";
+
+function measuresOf({ volume_mm3: volume, holes_mm: diameters, hole_counts: counts }) {
+  const holes = diameters.map((diameter, place) => `${counts[place]}\u00a0×\u00a0${rounded(diameter, 3)}\u00a0mm`);
+  return [["Volume", volume && `${rounded(volume, 5)} mm³`], ["Holes", holes.join(", ")]];
+}
+
+export function aboutUpload(upload) {
+  const sides = upload.box_mm?.map((side) => rounded(side, 3)).join(" x ");
+  const size = sides && `${sides} mm${upload.unit === "assumed" ? NO_UNIT : ""}`;
+  return definitions([["Size", size], ...measuresOf(upload), ["Notes", upload.notes.join("; ")], ["Held", "In memory, until the server stops"]]);
+}
 
 function factsOf(item) {
-  const holes = item.holes_mm.map((diameter, place) => `${item.hole_counts[place]}\u00a0×\u00a0${rounded(diameter, 3)}\u00a0mm`);
   const parent = item.parent && [link({ item: item.parent }, {}, breakable(fileName(item))), item.count > 1 && `, ${item.count} times`];
   return definitions([
     ["Part of", parent],
-    ["Size", item.size_text.replace("?", " (the file names no unit)")],
-    ["Volume", item.volume_mm3 && `${rounded(item.volume_mm3, 5)} mm³`],
-    ["Holes", holes.join(", ")],
+    ["Size", item.size_text.replace("?", NO_UNIT)],
+    ...measuresOf(item),
     ["Where", item.path && link(inFolder(item), { title: "Only this folder" }, breakable(whereIs(item)))],
     ["Saved", moment(item.modified)],
     ["Collection", item.collection],
@@ -79,11 +89,20 @@ function placesOf(item, signal) {
   return item.places > 1 && growing(title, Math.min(item.places, MOST_PLACES), fetched, signal);
 }
 
+/** The item as the index has it now, and why its file is `unverified`, if it is. */
+export const placeOf = async (item, signal) => (await json(urlOf("places", item.id, { k: 1 }), { signal }))[0];
+
 export function aboutItem(item, signal) {
   const more = link(moreLike(item.id), { class: "button primary" }, "More like this");
   const actions = el("div", { class: "actions" }, more, downloads(item));
   // A download that fails shows no cause, so one that would is not offered.
-  const checked = item.path && json(urlOf("places", item.id, { k: 1 }), { signal });
-  checked?.then(([{ unverified }]) => unverified && fill(actions, more, el("p", { class: "notice" }, `Its file cannot be downloaded: ${unverified}.`)), () => {});
+  function withdraw({ unverified }) {
+    if (!unverified) return;
+    const isThere = unverified.startsWith("it has changed") && item.format !== "photos";
+    const asItIs = isThere && el("a", { class: "button", href: urlOf("originals", item.id), download: true }, "Download the file as it is now");
+    fill(actions, more, asItIs, el("p", { class: "notice" }, `Its file cannot be downloaded as it was indexed: ${unverified}.`));
+  }
+  // The stage tells of any failure.
+  if (item.path) placeOf(item, signal).then(withdraw, () => {});
   return [actions, factsOf(item), partsOf(item, signal), placesOf(item, signal)];
 }

@@ -11,8 +11,8 @@ import { isPiece, isWorthAligning, verdictOf } from "./verdict.js";
 // Someone who leafs through the results should not keep the server aligning those that they passed.
 const GLANCE_MILLISECONDS = 250;
 
-/** The item is the last of the `subjects`. `hint` resolves to the pose that a search found for the first on it. */
-export function createStage(subjects, hint, signal) {
+/** The item is the last of the `subjects`. `asHit` resolves to what a search by the first has said of it, if any. */
+export function createStage(subjects, asHit, signal) {
   const [row, tools, remarks] = ["stages", "", "remarks"].map((name) => el("div", { class: name || null }));
   const verdict = el("section", { class: "verdict", "aria-label": "Comparison", "aria-live": "polite", hidden: true });
   const element = el("div", { class: "stage" }, row, tools, remarks);
@@ -65,16 +65,19 @@ export function createStage(subjects, hint, signal) {
     verdict.hidden = false;
     fill(verdict, el("p", { class: "hint" }, "Aligning them…"));
     try {
-      const [transform] = await Promise.all([hint, sleep(GLANCE_MILLISECONDS)]);
-      const asked = { ...subjects[0].asFirst, b: subjects[1].item.id, hint: transform?.flat() };
+      const hit = await asHit;
+      if (hit?.relation) viewer?.align(hit.transform, isPiece(hit));
+      await sleep(GLANCE_MILLISECONDS);
+      const asked = { ...subjects[0].asFirst, b: subjects[1].item.id, hint: hit?.transform?.flat() };
       const found = await json(url("compare", asked), { signal });
       fill(verdict, verdictOf(found, subjects.map((subject) => subject.role)));
+      viewer?.align(isWorthAligning(found) ? found.transform : null, isPiece(found));
       if (!isWorthAligning(found)) return;
       pair = asked;
       if (!viewer) return showPictureOfChanges();
       const waiting = verdict.appendChild(el("p", { class: "hint" }, "Colouring the changes…"));
       const changes = await bytes(url("compare/scene", pair), { signal }).finally(() => waiting.remove());
-      viewer?.showChanges(sceneIn(changes), isPiece(found));
+      viewer?.showChanges(sceneIn(changes));
     } catch (error) {
       fill(verdict, el("p", { class: "notice" }, `They could not be compared. ${error.message}`));
     }

@@ -18,6 +18,7 @@ export async function itemSubject(id, signal) {
 }
 
 export async function uploadSubject(token, signal) {
-  const { name, notes, is_model: isModel } = await json(uploadUrl(token, "/details"), { signal });
-  return { name, notes, isModel, picture: uploadUrl(token), scene: (rough) => uploadUrl(token, rough ? "/rough-scene" : "/scene"), asFirst: { upload: token } };
+  const upload = await json(uploadUrl(token, "/details"), { signal });
+  const { name, notes, is_model: isModel } = upload;
+  return { upload, name, notes, isModel, picture: uploadUrl(token), scene: (rough) => uploadUrl(token, rough ? "/rough-scene" : "/scene"), asFirst: { upload: token } };
 }

@@ -2,7 +2,7 @@
 
 import { definitions, el } from "../base/dom.js";
 import { millimetres, percent, rounded, sentence } from "../base/words.js";
-import { badge } from "../cards.js";
+import { badge, beyond } from "../cards.js";
 
 const EXACT = ["same bytes", "same shape", "scaled", "mirrored"];
 
@@ -27,7 +27,7 @@ function volumes({ volumes_mm3: [before, after] }) {
 /** `roles` are how the two are called, such as "the query". */
 export function verdictOf(found, roles) {
   if (!isWorthAligning(found)) return [el("p", {}, badge("different"), " They share too little to be aligned, so each is shown upright and fills its pane.")];
-  const rest = found.text.replace(new RegExp(`^${found.relation}(, |$)`), "");
+  const rest = beyond(found.relation, found.text);
   const asShown = [found.mirrored && "mirrored", found.scale !== 1 && "scaled"].filter(Boolean).join(" and ");
   const words = { "part of": `${sentence(roles[1])} holds ${roles[0]}`, contains: `${sentence(roles[0])} holds ${roles[1]}` }[found.relation];
   return [

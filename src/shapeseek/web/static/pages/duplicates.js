@@ -4,9 +4,9 @@ import { go, link, state, valuesOf } from "../base/address.js";
 import { alertOf, busyWith } from "../base/alerts.js";
 import { json, pictureOf, request, url } from "../base/api.js";
 import { $, button, definitions, el, fill, tile } from "../base/dom.js";
-import { index } from "../base/status.js";
+import { doubtFiles, index } from "../base/status.js";
 import { count, day, fileSize, number, sentence } from "../base/words.js";
-import { badge, breakable } from "../cards.js";
+import { badge, beyond, breakable } from "../cards.js";
 import { collectionChoice } from "./collections.js";
 
 const KINDS = ["same bytes", "same shape", "scaled", "mirrored", "near"];
@@ -14,14 +14,11 @@ const [PAGE, MOST_A_REQUEST, FIRST_OF_A_GROUP] = [25, 1000, 12];
 const [controls, body] = [el("div", { class: "summary" }), el("div")];
 const question = () => valuesOf(["collection", "kind"]);
 const wanted = () => Math.max(parseInt(state().get("groups")) || 0, PAGE);
-let [returns, firstNew, drawn] = [0, null, null];
-
-// Files are deleted in another window, and no group may outlive them.
-addEventListener("focus", () => returns++);
+let [firstNew, drawn] = [null, null];
 
 async function fetched(values, signal) {
   for (;;) {
-    const answer = await json(url("duplicates", { ...question(), ...valuesOf(["whole"]), most: FIRST_OF_A_GROUP, wait: 0.7, ...values }), { signal });
+    const answer = await json(url("duplicates", { ...question(), ...valuesOf(["whole"]), most: FIRST_OF_A_GROUP, spare_first: true, wait: 0.7, ...values }), { signal });
     if (answer.groups) return answer;
     // The groups that show may be out of date, and their advice must not stand meanwhile.
     showProgress(answer);
@@ -40,7 +37,7 @@ function drawControls() {
   const kindBox = (kind) => {
     const chosen = () => KINDS.filter((other) => state().getAll("kind").includes(other) !== (other === kind));
     const pressed = String(state().getAll("kind").includes(kind));
-    return button(sentence(kind), () => go({ kind: chosen(), groups: null }), { "aria-pressed": pressed, "data-key": kind });
+    return button(sentence(kind), () => go({ kind: chosen(), groups: null }), { class: "tick", "aria-pressed": pressed, "data-key": kind });
   };
   const all = button("All kinds", () => go({ kind: null, groups: null }), { "aria-pressed": String(!state().has("kind")), "data-key": "all" });
   fill(controls, el("div", { class: "choices", role: "group", "aria-label": "Kinds" }, all, KINDS.map(kindBox)), collectionChoice());
@@ -57,7 +54,8 @@ async function downloadSpare() {
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     const leftOut = Number(response.headers.get("X-Left-Out"));
     if (leftOut) alertOf(`The list leaves out ${count(leftOut, "file")} with a control character in the name.`);
-    returns++;
+    // The list is of the files as they are now, and so must the page be.
+    doubtFiles();
   } catch (error) {
     if (!controller.signal.aborted) alertOf(error.message);
   } finally {
@@ -79,7 +77,7 @@ function row(item, first) {
       el("p", { class: "meta" }, facts.filter(Boolean).join(" · "))),
     el("div", { class: "why" },
       el("p", {}, el("strong", {}, item.spare ? "Spare" : "Keep"), item.reason && `: ${item.reason}`),
-      el("p", { class: "meta" }, badge(item.kind), !isFirst && item.relation !== item.kind && ` ${item.relation}`)),
+      el("p", { class: "meta" }, badge(item.kind), !isFirst && ` ${beyond(item.kind, item.relation)}`)),
     !isFirst && link(opens, { class: "button", "data-key": `compare ${item.id}`, "aria-label": `Compare ${item.name}` }, "Compare"),
   );
 }
@@ -131,7 +129,7 @@ export const duplicatesPage = {
   content: $("#duplicates-page"),
   place: question,
   details: () => valuesOf(["groups", "whole"]),
-  version: () => [index.finishedChanges, index.status?.failed, returns],
+  version: () => [index.finishedChanges, index.status?.failed, index.doubts],
   isPerishable: true,
   async load(signal) {
     drawControls();

@@ -21,9 +21,12 @@ function draw(cells) {
     grid.append(cell);
   }
   shown = cells.map((cell) => cell.item);
+  const frame = el("div", { class: "map-frame" }, grid);
   const sample = cells.length === MOST ? ", a sample" : "";
   const hint = cells.length ? `${count(cells.length, "shape")}${sample}. Similar ones lie together.` : "The map shows items once they have their looks.";
-  fill(mapPage.content, el("div", { class: "summary" }, el("p", {}, hint), collectionChoice()), cells.length > 0 && el("div", { class: "map-frame" }, grid));
+  fill(mapPage.content, el("div", { class: "summary" }, el("p", {}, hint), collectionChoice()), cells.length > 0 && frame);
+  // Its corners are often empty.
+  frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2;
 }
 
 export const mapPage = {

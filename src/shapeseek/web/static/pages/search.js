@@ -12,6 +12,7 @@ import { dropWhatIsGone, isSearching } from "../search/query.js";
 const PAGE = 24;
 const MOST_A_REQUEST = 1000;
 const MOST_SHOWN = 5000;
+const [LEAST_FIT, FEW] = [0.1, 6];
 const QUERY = ["text", "id", "upload", "partial"];
 const MARKS = ["like", "unlike"];
 const ORDERS = { closest: "Closest fit", path: "Folder and name", newest: "Newest first", largest: "Largest first", smallest: "Smallest first" };
@@ -33,7 +34,9 @@ const order = () => orders().find((name) => name === state().get("order")) ?? or
 
 async function search(signal) {
   const answer = await json(url("search", { ...valuesOf([...QUERY, ...MARKS, ...FILTERS]), k: wanted(), stacked: true }), { signal });
-  return { ...answer, items: answer.hits };
+  // A search for a piece fills its list with models that have next to nothing of it.
+  const items = answer.hits.filter((hit, place) => !state().has("partial") || hit.relation || hit.unverified || hit.score >= LEAST_FIT || (answer.weak && place < FEW));
+  return { ...answer, items };
 }
 
 /** It fetches only what it does not have yet. */
@@ -61,7 +64,9 @@ function whyEmpty() {
   if (status?.items === 0 || status?.stage === "Measuring") {
     return "Nothing yet. Your files appear as they are measured; the very first run takes a minute to start.";
   }
-  return FILTERS.some((name) => state().get(name)) ? "Nothing matches. Try loosening the filters." : "Nothing matches. Try other words.";
+  if (FILTERS.some((name) => state().get(name))) return "Nothing matches. Try loosening the filters.";
+  if (/\d(\s*[x×*]\s*[\d.,]+){2}/i.test(state().get("text"))) return "Nothing has that size. Under Filters, the longest side can be given a range.";
+  return state().get("text") ? "Nothing matches. Try other words." : "Nothing matches.";
 }
 
 function notesOf({ items, notes: said, weak }) {
@@ -77,6 +82,11 @@ function notesOf({ items, notes: said, weak }) {
 
 function summaryOf({ items, total }) {
   if (!items.length) return [];
+  const holders = items.filter((hit) => hit.relation).length;
+  if (state().has("partial") && holders) {
+    const others = holders < items.length ? " The others fit it only in part." : "";
+    return el("p", { role: "status" }, `${count(holders, "model")} ${holders === 1 ? "holds" : "hold"} the piece.${others}`);
+  }
   if (isSearching()) return el("p", { role: "status" }, items.length < wanted() ? count(items.length, "result") : `The best ${count(items.length, "result")}`);
   const options = orders().map((name) => el("option", { value: name, selected: name === order() }, ORDERS[name]));
   const select = el("select", { "data-key": "order", onchange: () => go({ order: select.value, ...NEW_LIST }) }, options);
@@ -134,11 +144,12 @@ export const searchPage = {
   content: $("#results"),
   place: () => valuesOf([...QUERY, ...FILTERS, "order", "from"]),
   details: () => valuesOf([...MARKS, "k"]),
-  version: () => ({ changes: index.changes, finishedChanges: index.finishedChanges, why: whyEmpty() }),
+  version: () => ({ ...index, why: whyEmpty() }),
   // A listing fills as files come in, but results keep their places until a run has ended.
-  whatMatters({ changes, finishedChanges, why }) {
+  whatMatters({ changes, finishedChanges, doubts, why }) {
     if (!shown.length) return [changes, why];
-    return isSearching() ? finishedChanges : changes;
+    if (!isSearching()) return changes;
+    return [finishedChanges, shown.some((hit) => hit.relation || hit.unverified) && doubts];
   },
   ready: pauseInMarking,
   items: () => shown,

@@ -14,7 +14,7 @@ function passedOver({ unsupported, passed_over: others }) {
   return [...unread, ...Object.entries(others)];
 }
 
-function sourceOf(source) {
+function sourceOf(source, _, all) {
   const reach = source.out_of_reach > 0 && [`${count(source.out_of_reach, "place")}. Their items are kept.`, causes(source.unreachable)];
   return el(
     "div",
@@ -23,7 +23,7 @@ function sourceOf(source) {
     definitions([
       ["Holds", `${count(source.items, "item")} in the collection ${source.collection}`],
       ["Last scanned", moment(source.refreshed) || "Not to its end yet"],
-      ["Passed over", passedOver(source).map(([reason, files]) => `${reason}: ${number(files)}`).join("; ")],
+      ["Passed over", all.length > 1 && passedOver(source).map(([reason, files]) => `${reason}: ${number(files)}`).join("; ")],
       ["Ignores", source.ignore.join(", ")],
       ["Removed", source.removed.length > 20 ? count(source.removed.length, "path") : source.removed.join(", ")],
       ["Out of reach", reach],
@@ -34,7 +34,7 @@ function sourceOf(source) {
 function draw() {
   const { status, trouble } = index;
   const collections = Object.entries(status.collections).map(([name, items]) => `${name} (${number(items)})`);
-  const facts = [["Collections", collections.join(", ")], ["Formats", status.formats.join(", ")], ["Recipe", status.recipe]];
+  const facts = [["Collections", collections.join(", ")], ["Formats", status.formats.join(", ")], ["Preset", status.recipe]];
   const leftOut = passedOver(status).map(([reason, files]) => [sentence(reason), number(files)]);
   const areCut = status.failed > status.failures.length;
   fill(

@@ -65,6 +65,7 @@ export async function showMarks() {
   });
   $("#marks").hidden = !marks.length || Boolean(state().get("view"));
   fill($("#marked"), entries);
+  $("#clear-marks").textContent = marks.length > 3 ? `Clear ${marks.length} marks` : "Clear marks";
 }
 
 $("#clear-marks").onclick = () => go(NO_MARKS, { amend: true });

@@ -51,6 +51,6 @@ export function labelsOf(pane, camera, spots, settings) {
   const { x, y, width, height, own } = pane;
   const project = own.length && camera.projection(pane);
   const sides = own.length && settings.dimensions ? [0, 1, 2].flatMap((axis) => dimension(pane, own.at(-1), axis, project)) : [];
-  const gaps = own.length && settings.gaps ? spots.filter((spot) => pane.numbers.includes(spot.body)) : [];
+  const gaps = own.length && settings.gaps ? spots.filter((spot) => pane.numbers.includes(spot.body)).slice(0, Math.min(width, height) < 300 ? 1 : Infinity) : [];
   return svg("svg", { x, y, width, height }, ...sides, ...spotLabels(pane, gaps, project));
 }

@@ -1,6 +1,7 @@
 // One or two models under one camera.
 
 import { el } from "../base/dom.js";
+import { placedOn } from "./aligning.js";
 import { Camera } from "./camera.js";
 import { steer } from "./gestures.js";
 import { labelsOf, svg } from "./labels.js";
@@ -11,18 +12,25 @@ import { toolsFor } from "./tools.js";
 const HELP = "Drag or use the arrow keys to turn, with Shift to move. Scroll, pinch or use plus and minus to zoom.";
 const [SHARP, REST_MILLISECONDS] = [2, 200];
 /** What the user chose holds for the next item too. */
-const habits = { overlay: false, dimensions: true, gaps: true };
+const habits = { overlay: false, dimensions: true, gaps: true, section: null };
+
+/** A cut that outlived the dialog would be taken for the next model's shape. */
+export function forgetSection() {
+  habits.section = null;
+}
 
 /** `names` has one for each body. Null without WebGL; `onLost` is called if that stops working later. */
 export function createViewer(names, onLost) {
   const canvas = el("canvas", { tabindex: 0, role: "img", "aria-label": `${names.join(" beside ")}. ${HELP}` });
   const painter = Painter.on(canvas);
   if (!painter) return null;
-  const [camera, settings] = [new Camera(), { ...habits, section: null }];
+  const [camera, settings] = [new Camera(), structuredClone(habits)];
   const [labels, captions] = [svg("svg", { class: "labels", "aria-hidden": "true" }), el("div", { class: "captions" })];
   const view = el("div", { class: "view" }, canvas, labels, captions);
   const tools = toolsFor(settings, camera, () => redraw(true));
-  let [scene, panes, frame, rest] = [{ bodies: names.map(() => null), spots: [] }, [], 0, 0];
+  /** What has come so far: each body upright, how the first lies on the second, and both with their changes. */
+  const known = { bodies: names.map(() => null), transform: null, changes: null, isPiece: false };
+  let [scene, panes, frame, rest] = [null, [], 0, 0];
 
   /** While it moves it is drawn in the screen's own pixels, and at rest in finer ones. */
   function redraw(isMoving) {
@@ -48,7 +56,7 @@ export function createViewer(names, onLost) {
   }
 
   function showing() {
-    if (scene.aligned) return "changes";
+    if (scene.aligned) return known.changes ? "changes" : "aligned";
     if (scene.bodies.includes(null)) return "nothing";
     return scene.bodies.some((body) => body.rough) ? "rough" : "models";
   }
@@ -66,8 +74,17 @@ export function createViewer(names, onLost) {
     reset: moving(() => camera.reset()),
   });
 
-  function show(next) {
-    scene = next;
+  function sceneSoFar() {
+    const { bodies, transform, changes, isPiece } = known;
+    if (changes) return { ...changes, aligned: true, isPiece };
+    if (!transform || bodies.includes(null)) return { bodies, spots: [] };
+    return { bodies: [placedOn(...bodies, transform), bodies[1]], spots: [], aligned: true, isPiece };
+  }
+
+  function show(news) {
+    if (news.isPiece && !known.isPiece) settings.overlay = true;
+    Object.assign(known, news);
+    scene = sceneSoFar();
     painter.keepOnly([painter.cap, ...scene.bodies.flatMap((body) => body?.patches ?? [])]);
     tools.update(scene);
     redraw(true);
@@ -76,22 +93,21 @@ export function createViewer(names, onLost) {
   const resizes = new ResizeObserver(() => redraw(true));
   resizes.observe(view);
   canvas.addEventListener("webglcontextlost", onLost);
-  show(scene);
+  show({});
 
   return {
     view,
     tools: tools.element,
     onKey,
-    /** Each comes rough and then in full, in any order. Once two are aligned, neither is needed. */
+    /** Each comes rough and then in full, in any order. */
     showBody(number, body) {
-      if (!scene.aligned && !(body.rough && scene.bodies[number])) show({ ...scene, bodies: scene.bodies.with(number, body) });
+      if (!(body.rough && known.bodies[number])) show({ bodies: known.bodies.with(number, body) });
     },
-    showChanges(changes, isPiece) {
-      settings.overlay ||= isPiece;
-      show({ ...changes, aligned: true, isPiece });
-    },
+    /** With no transform, each stands upright again. */
+    align: (transform, isPiece) => show({ transform, isPiece }),
+    showChanges: (changes) => show({ changes }),
     close() {
-      for (const name in habits) if (!(name === "overlay" && scene.isPiece)) habits[name] = settings[name];
+      for (const name in habits) if (!(name === "overlay" && known.isPiece)) habits[name] = settings[name];
       cancelAnimationFrame(frame);
       clearTimeout(rest);
       resizes.disconnect();

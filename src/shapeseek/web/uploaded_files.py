@@ -1,4 +1,4 @@
-"""Saving the files of a multipart form as they arrive, one open at a time."""
+"""Saving the files of a multipart form or a zip into a folder, one open at a time."""
 
 import os
 from collections.abc import AsyncIterator
@@ -8,8 +8,9 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from shapeseek.describe.originals import usable_name
-from shapeseek.errors import UsageError
-from shapeseek.sources.members import clean_name
+from shapeseek.errors import ReadError, UsageError
+from shapeseek.sources.members import Container, chunks_of, clean_name, entries_in, is_the_archives_fault
+from shapeseek.web.intake import MAX_UPLOAD_BYTES
 
 MAX_FILES = 2000
 
@@ -39,6 +40,26 @@ async def saved_form(content_type: str, chunks: AsyncIterator[bytes], folder: st
     return saver.paths
 
 
+def unzipped(archive: str, folder: str) -> list[str]:
+    """As `saved_form`."""
+    saver = _Saver(folder)
+    try:
+        entries = entries_in(Container.at(archive))
+        if sum(entry.size for entry in entries) > MAX_UPLOAD_BYTES:
+            raise UsageError(f"An upload may unpack to at most {MAX_UPLOAD_BYTES // 2**20} MiB.")
+        for entry in entries:
+            saver.open(entry.name)
+            for chunk in chunks_of(entry, entry.size):
+                saver.write(chunk, 0, len(chunk))
+    except Exception as error:
+        if is_the_archives_fault(error):
+            raise ReadError(f"not a readable archive: {error}") from error
+        raise
+    finally:
+        saver.close()
+    return saver.paths
+
+
 class _Saver:
     def __init__(self, folder: str) -> None:
         self._folder, self._header, self._parts = folder, b"", 0
@@ -52,13 +73,7 @@ class _Saver:
         (kind, options), self._header = parse_options_header(self._header), b""
         if kind != b"form-data":
             return
-        self._parts += 1
-        if self._parts > MAX_FILES:
-            raise UsageError(f"An upload may have at most {MAX_FILES:,} files.")
-        name = options.get(b"filename", b"").decode(errors="replace")
-        names = [usable_name(each) for each in clean_name(name).split("/")]
-        if names[-1] and not names[-1].startswith("._") and "__MACOSX" not in names:
-            self._open(name, os.path.join(self._folder, *names))
+        self.open(options.get(b"filename", b"").decode(errors="replace"))
 
     def write(self, data: bytes, start: int, end: int) -> None:
         if self._file:
@@ -72,8 +87,15 @@ class _Saver:
     def end(self) -> None:
         self.has_ended = True
 
-    def _open(self, name: str, path: str) -> None:
+    def open(self, name: str) -> None:
         self.close()
+        self._parts += 1
+        if self._parts > MAX_FILES:
+            raise UsageError(f"An upload may have at most {MAX_FILES:,} files.")
+        names = [usable_name(each) for each in clean_name(name).split("/")]
+        if not names[-1] or names[-1].startswith("._") or "__MACOSX" in names:
+            return
+        path = os.path.join(self._folder, *names)
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             self._file = open(path, "xb")  # noqa: SIM115
