@@ -48,12 +48,14 @@ def visit(client, playwright, query=""):
     return page
 
 
-def results(data, work, count=100_000):
+def results(data, work, count=100_100):
     """Nothing is asked twice, so no answer is a remembered one."""
     if not (work / "swollen").exists():
         with Index(work / "printers") as seed:
             seed.add(data / "printers")
         swollen(work / "printers", work / "swollen", count)
+    for remembered in (work / "swollen/derived").rglob("answers*"):
+        remembered.unlink()
     with server(work / "swollen") as (client, _), sync_playwright() as playwright:
         page = visit(client, playwright)
         words = "bracket|fan duct|x-carriage|tensoiner|a gear|spool holder|hinge".split("|")

@@ -5,11 +5,12 @@ take their parameters from the fields.
 """
 
 import json
+import math
 import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 from shapeseek.errors import UsageError
@@ -84,10 +85,11 @@ class Filter:
         if self.formats:
             names = [*self.formats, *(_SYNONYMS[name] for name in self.formats if name in _SYNONYMS)]
             tests.append((f"format {LISTED}", [json.dumps(names)]))
-        if self.min_size is not None:
-            tests.append((f"{LONGEST_SIDE} >= ?", [self.min_size]))
-        if self.max_size is not None:
-            tests.append((f"{LONGEST_SIDE} <= ?", [self.max_size]))
+        if self.min_size is not None or self.max_size is not None:
+            sql = f"{LONGEST_SIDE} BETWEEN ? AND ?"
+            if version > 2:  # which has an index of them
+                sql = f"content IN (SELECT key FROM contents WHERE {sql})"
+            tests.append((sql, [self.min_size or 0, math.inf if self.max_size is None else self.max_size]))
         if self.size is not None:
             sql = "a BETWEEN ? AND ? AND b BETWEEN ? AND ? AND c BETWEEN ? AND ?"
             limits = [side + sign * _leeway(side) for side in self.size for sign in (-1, 1)]
@@ -101,6 +103,11 @@ class Filter:
         return " AND ".join(sql for sql, _ in tests) or "1", [
             value for _, values in tests for value in values
         ]
+
+    def needs_only_items(self, version: int) -> bool:
+        """Whether its condition can do without the other tables, which is several times quicker."""
+        rest = replace(self, collection=None, formats=None, size=None, holes=None)
+        return (replace(rest, min_size=None, max_size=None) if version > 2 else rest) == Filter()
 
     def misfit(self, version: int) -> tuple[str, list[Any]]:
         """SQL for how far an item is from the size and the holes, as a sum of shares; and its parameters."""

@@ -61,7 +61,8 @@ class Listing:
     def passing(self, where: Filter) -> Array:
         """In no order."""
         condition, parameters = where.condition(self._database.version)
-        sql = f"SELECT group_concat(number) FROM {_EVERYTHING} WHERE {condition}"
+        tables = "items" if where.needs_only_items(self._database.version) else _EVERYTHING
+        sql = f"SELECT group_concat(number) FROM {tables} WHERE {condition}"
         return np.fromstring(self._database.value(sql, *parameters) or "", np.int64, sep=",")
 
     def closest(self, where: Filter) -> Array:

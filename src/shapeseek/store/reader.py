@@ -125,7 +125,7 @@ class Reader:
     def readiness(self, where: Filter) -> tuple[int, int]:
         """Of the items that pass a filter: how many lack their looks, and how many there are."""
         condition, parameters = where.condition(self.database.version)
-        tables = "items" if where == Filter(where.collection) else _ITEMS
+        tables = "items" if where.needs_only_items(self.database.version) else _ITEMS
         sql = f"SELECT total(content IN ({self.looks.lacking()})), count(*) FROM {tables} WHERE {condition}"
         lacking, count = self.database.rows(sql, *parameters).fetchone()
         return int(lacking), count
@@ -184,7 +184,7 @@ class Reader:
     def contents_unordered(self, where: Filter) -> Array:
         """With repeats, with or without looks, and several times quicker on a large index."""
         condition, parameters = where.condition(self.database.version)
-        tables = "items" if where == Filter(where.collection) else _ITEMS
+        tables = "items" if where.needs_only_items(self.database.version) else _ITEMS
         sql = f"SELECT group_concat(content) FROM {tables} WHERE {condition.replace('+items', 'items')}"
         return np.fromstring(self.database.value(sql, *parameters) or "", np.int64, sep=",")
 
