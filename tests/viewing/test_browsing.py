@@ -114,3 +114,10 @@ def test_a_new_date_alone_changes_the_order(stocked, files):
     os.utime(files / "b/Z.stl")
     stocked.refresh()
     assert stocked.page(0, 1, order="newest")[0].name == "Z.stl"
+
+
+def test_a_stack_that_is_found_by_name_is_led_by_a_file_that_is_there(tiny, write, files):
+    named, other = write("hinge.stl", stl(1)), write("untitled.stl", stl(1))
+    tiny.add(files)
+    named.unlink()
+    assert [hit.path for hit in tiny.search(text="hinge", stacked=True)] == [str(other)]

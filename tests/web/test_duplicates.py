@@ -1,7 +1,12 @@
+import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import httpx
 import pytest
+import uvicorn
 from fastapi.testclient import TestClient
 from meshes import as_stl, bracket, mirrored, posed
 
@@ -40,7 +45,8 @@ def test_a_long_search_reports_progress_and_runs_once(client, tiny, monkeypatch)
     assert len(runs) == 2
 
 
-def test_a_search_that_nobody_asks_for_yields_to_another(client, tiny, monkeypatch):
+@pytest.mark.parametrize("address", ["duplicates", "duplicates/spare"])
+def test_a_search_that_nobody_waits_for_yields_to_another(client, tiny, monkeypatch, address):
     search, started = tiny.duplicates, threading.Event()
 
     def endless_for_near(*arguments, kinds, progress, **options):
@@ -51,9 +57,18 @@ def test_a_search_that_nobody_asks_for_yields_to_another(client, tiny, monkeypat
         return search(*arguments, kinds=kinds, **options)
 
     monkeypatch.setattr(tiny, "duplicates", endless_for_near)
-    assert client.get("/api/duplicates?kind=near&wait=0").status_code == 202 and started.wait(60)
-    assert client.get("/api/duplicates?kind=same-bytes&wait=0.2").status_code == 202
-    assert client.get("/api/duplicates?kind=same-bytes&wait=60").json()["spare"] == 1
+    server = uvicorn.Server(uvicorn.Config(create_app(tiny), log_config=None, timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as thread:
+        thread.submit(server.run, [listener])
+        get = partial(httpx.get, trust_env=False)
+        api = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        try:
+            with pytest.raises(httpx.ReadTimeout):
+                get(f"{api}/{address}?kind=near", timeout=2)
+            assert started.wait(60)
+            assert get(f"{api}/duplicates?kind=same-bytes&wait=60", timeout=70).json()["spare"] == 1
+        finally:
+            server.should_exit = True
 
 
 def test_files_that_could_not_be_checked_are_named_and_tried_again(client, files):

@@ -1,5 +1,6 @@
 """Uploads of several files, and uploads that stall or break off."""
 
+import errno
 import io
 import socket
 import tempfile
@@ -14,7 +15,7 @@ from meshes import as_stl, bracket, stl
 from packing import zipped
 from PIL import Image
 
-from shapeseek.web import intake
+from shapeseek.web import intake, uploaded_files
 from shapeseek.web.app import create_app
 
 TRIANGLE = b"v 0 0 0\nv 9 0 0\nv 0 7 3\nf 1 2 3\n"
@@ -105,6 +106,20 @@ def test_a_form_that_is_cut_short_or_too_many_files_are_refused(client):
         answer = client.post("/api/uploads", content=body, headers={"Content-Type": kind})
         assert answer.json() == {"detail": "The form is damaged or cut short."}
     assert "at most 2,000 files" in send(client, {f"{n}.txt": b"" for n in range(2001)}).json()["detail"]
+
+
+def test_a_name_in_too_many_folders_is_refused(client):
+    assert send(client, {"a/" * 50 + "part.stl": stl(1)}).status_code == 200
+    assert "at most 50 folders deep" in send(client, {"a/" * 400 + "part.stl": stl(1)}).json()["detail"]
+
+
+def test_a_full_disk_is_not_blamed_on_the_upload(client, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(uploaded_files, "open", full, raising=False)
+    answer = send(client, {"part.stl": stl(1)})
+    assert answer.status_code == 503 and "No space left" in answer.json()["detail"]
 
 
 def test_a_form_has_the_same_limit(client, monkeypatch):

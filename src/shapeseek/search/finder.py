@@ -77,6 +77,9 @@ class HitFinder:
             raise UsageError("Give a model, a picture, an id, some words or a size to search for.")
 
         shown = self._items_for(found, query, _TRIED_A_STACK if stacked else k, where, unwanted, partial)
+        if stacked:
+            lost = [each._replace(item=None) for each in found if each.item and _is_lost(each.item)]
+            shown += self._items_for(lost, query, _TRIED_A_STACK, where, unwanted, partial)
         shown = _stacked(shown, query, k, presence) if stacked else shown[:k]
         weak &= not any(each.is_related for each, _ in shown)
         hits = [self._hit(query, each, item, weak, presence) for each, item in shown]
@@ -239,13 +242,16 @@ def _stacked(
 
     def best_of(stack: list[tuple[Found, Item]]) -> tuple[Found, Item]:
         for found, item in stack if len(stack) > 1 else ():
-            if found.item or not item.path:  # it was asked for by name, or has no file to miss
-                return found, item
-            if os.path.exists(item.path) and not (found.comparison and presence.trouble(found.content, item)):
+            has_changed = item.path and found.comparison and presence.trouble(found.content, item)
+            if not (_is_lost(item) or has_changed):
                 return found, item
         return stack[0]
 
     return list(map(best_of, islice(stacks.values(), k)))
+
+
+def _is_lost(item: Item) -> bool:
+    return bool(item.path and not os.path.exists(item.path))
 
 
 def _is_the_query(item: Item, query: Query) -> bool:

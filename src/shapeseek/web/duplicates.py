@@ -10,6 +10,7 @@ from shapeseek.duplicates.groups import Duplicates, checked_kinds
 from shapeseek.index import Index
 
 _JUST_NOW_SECONDS = 2
+_WAIT_SECONDS = 0.1
 _JOBS_KEPT = 32
 
 
@@ -23,11 +24,10 @@ class Job:
         self.answer: Future[Duplicates] = Future()
         self._index, self._generation, self._was_fetched = index, index.generation, False
         self._started = self._ended = self._asked = time.monotonic()
-        self._waiting: list[None] = []  # a list, as threads may add to it at once
 
     @property
     def is_wanted(self) -> bool:
-        return bool(self._waiting) or time.monotonic() < self._asked + _JUST_NOW_SECONDS
+        return time.monotonic() < self._asked + _JUST_NOW_SECONDS
 
     def run(self, search: Callable[..., Duplicates], must_yield: Callable[[], bool]) -> None:
         def note(done: int, total: int) -> None:
@@ -49,12 +49,10 @@ class Job:
             self._ended = time.monotonic()
             self.answer.set_result(found)
 
-    def result(self, seconds: float | None) -> Duplicates | None:
+    def result(self, seconds: float) -> Duplicates | None:
         """None if it has no answer within that time."""
-        self._waiting.append(None)
-        is_done = bool(wait([self.answer], seconds).done)
         self._asked = time.monotonic()
-        self._waiting.pop()
+        is_done = bool(wait([self.answer], seconds).done)
         if not is_done or self.answer.cancelled():
             return None
         self._was_fetched = True
@@ -88,14 +86,14 @@ class Jobs:
         self._jobs: dict[tuple[str | None, frozenset[str]], Job] = {}
 
     def answer(
-        self, collection: str | None, kinds: Collection[str], seconds: float | None, rehash: bool = False
+        self, collection: str | None, kinds: Collection[str], is_given_up: Callable[[], bool], rehash: bool
     ) -> tuple[Duplicates | None, Job]:
-        """None if there is none within that time."""
-        while True:
-            job = self._job_for(collection, kinds, rehash)
-            found = job.result(seconds)
-            if not job.answer.cancelled():
-                return found, job
+        """None if the wait for it is given up."""
+        job = self._job_for(collection, kinds, rehash)
+        while (found := job.result(_WAIT_SECONDS)) is None and not is_given_up():
+            if job.answer.cancelled():
+                job = self._job_for(collection, kinds, rehash)
+        return found, job
 
     def _job_for(self, collection: str | None, kinds: Collection[str], rehash: bool) -> Job:
         """With ``rehash`` it is one that has not ended, and reads every loose file again."""

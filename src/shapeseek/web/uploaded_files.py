@@ -1,5 +1,6 @@
 """Saving the files of a multipart form or a zip into a folder, one open at a time."""
 
+import errno
 import os
 from collections.abc import AsyncIterator
 from typing import IO
@@ -13,6 +14,7 @@ from shapeseek.sources.members import Container, chunks_of, clean_name, entries_
 from shapeseek.web.intake import MAX_UPLOAD_BYTES
 
 MAX_FILES = 2000
+MAX_FOLDERS_DEEP = 50
 
 
 async def saved_form(content_type: str, chunks: AsyncIterator[bytes], folder: str) -> list[str]:
@@ -95,12 +97,16 @@ class _Saver:
         names = [usable_name(each) for each in clean_name(name).split("/")]
         if not names[-1] or names[-1].startswith("._") or "__MACOSX" in names:
             return
+        if len(names) > MAX_FOLDERS_DEEP + 1:
+            raise UsageError(f"An uploaded file may lie at most {MAX_FOLDERS_DEEP} folders deep.")
         path = os.path.join(self._folder, *names)
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             self._file = open(path, "xb")  # noqa: SIM115
         except FileExistsError:
             raise UsageError(f"Two of the files are named {name}.") from None
-        except (OSError, ValueError):
+        except (OSError, ValueError) as error:
+            if getattr(error, "errno", None) in {errno.ENOSPC, errno.EDQUOT}:
+                raise
             raise UsageError(f"{name!r:.80} cannot be a file's name.") from None
         self.paths.append(path)

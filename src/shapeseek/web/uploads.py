@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
+from shapeseek.atomic import writing_to
 from shapeseek.describe.relating import Held
 from shapeseek.errors import ReadError, UsageError
 from shapeseek.formats.companions import missing_in
@@ -46,7 +47,7 @@ class Uploads:
         if name is not None and suffix_of(name) not in SHAPE_SUFFIXES | PICTURE_SUFFIXES | {".zip"}:
             raise _unknown_format([name])
         async with self._intake.place(request) as place:
-            with tempfile.TemporaryDirectory() as folder:
+            with writing_to(tempfile.gettempdir()), tempfile.TemporaryDirectory() as folder:
                 if name is None:
                     paths = await saved_form(request.headers["content-type"], place.chunks(), folder)
                 else:

@@ -78,7 +78,22 @@ def test_a_long_job_shows_its_progress(open_page, workshop):
     expect(page.locator(".working")).to_contain_text("3 of 1,200")
     held.release()
     expect(summary(page)).to_contain_text("3 groups")
-    expect(page.locator(".working")).to_have_count(0)
+    expect(page.locator(".working")).to_be_empty()
+
+
+def test_a_slow_refresh_keeps_the_lists_place_and_withholds_its_advice(open_page, workshop):
+    page = open_page(workshop.at(view="duplicates"), **SMALL)
+    expect(summary(page)).to_contain_text("3 groups")
+    page.evaluate("scrollTo(0, 200)")
+    held = Held(page, "api/duplicates")
+    under_way = {"status": 202, "json": {"done": 0, "total": 0}}
+    page.route(re.compile("api/duplicates"), lambda route: route.fulfill(**under_way), times=1)
+    come_back_to_the_window(page)
+    expect(page.locator(".working .panel")).to_be_in_viewport()
+    expect(page.locator(".why").first).to_be_hidden()
+    held.release()
+    expect(page.locator(".why").first).to_be_visible()
+    assert page.evaluate("scrollY") == 200
 
 
 def test_files_that_cannot_be_checked_are_named_and_not_remembered(open_page, changing):

@@ -1,13 +1,17 @@
 """Duplicates, and the list of the spare ones."""
 
+import math
+import time
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from anyio import from_thread
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 
+from shapeseek.duplicates.groups import Duplicates
 from shapeseek.web import schemas
 from shapeseek.web.api.served import Count, Few, Offset, Served, giving
-from shapeseek.web.duplicates import Jobs
+from shapeseek.web.duplicates import Job, Jobs
 
 _UNDER_WAY: dict[int | str, dict[str, Any]] = {202: {"model": schemas.ProgressOut}}
 
@@ -15,8 +19,18 @@ _UNDER_WAY: dict[int | str, dict[str, Any]] = {202: {"model": schemas.ProgressOu
 def add_routes(api: APIRouter, served: Served) -> None:
     jobs = Jobs(served.index)
 
+    def awaited(
+        request: Request, collection: str | None, kinds: Few, seconds: float | None, rehash: bool = False
+    ) -> tuple[Duplicates | None, Job]:
+        def is_given_up() -> bool:
+            return time.monotonic() >= end or from_thread.run(request.is_disconnected)
+
+        end = time.monotonic() + (math.inf if seconds is None else seconds)
+        return jobs.answer(collection, kinds or (), is_given_up, rehash)
+
     @api.get("/duplicates", response_model=schemas.DuplicatesOut, responses=_UNDER_WAY)
     def duplicates(
+        request: Request,
         collection: str | None = None,
         kind: Few = None,
         offset: Offset = 0,
@@ -31,7 +45,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
         ] = None,
     ) -> schemas.DuplicatesOut | Response:
         """A page of groups of the same shape, verified by their geometry."""
-        found, job = jobs.answer(collection, kind or (), wait)
+        found, job = awaited(request, collection, kind, wait)
         if found is None:
             done, total = job.progress
             return JSONResponse(schemas.ProgressOut(done=done, total=total).model_dump(), 202)
@@ -58,11 +72,12 @@ def add_routes(api: APIRouter, served: Served) -> None:
         )
 
     @api.get("/duplicates/spare", **giving("text/plain"))
-    def spare(collection: str | None = None, kind: Few = None) -> Response:
+    def spare(request: Request, collection: str | None = None, kind: Few = None) -> Response:
         """The paths of the spare files, one a line, after hashing each loose file again. The header
         `X-Left-Out` counts those whose names have a control character."""
-        found, _ = jobs.answer(collection, kind or (), None, rehash=True)
-        assert found is not None
+        found, _ = awaited(request, collection, kind, None, rehash=True)
+        if found is None:
+            raise HTTPException(400, "The request was broken off.")
         lines, left_out = found.spare_lines()
         headers = {"Content-Disposition": "attachment; filename=spare.txt", "X-Left-Out": str(len(left_out))}
         return Response(lines, media_type="text/plain", headers=headers)

@@ -25,7 +25,7 @@ function moveFocus(from, [across, down]) {
 }
 
 addEventListener("keydown", (event) => {
-  if (isForTheBrowser(event) || $("dialog[open]")) return;
+  if (isForTheBrowser(event) || event.isComposing || $("dialog[open]")) return;
   if (event.key === "ArrowDown" && event.target.name === "text") $("#results [data-item]")?.focus();
   else if (isInAField(event)) return;
   else if (event.key in ARROWS && event.target.matches("[data-item]")) moveFocus(event.target, ARROWS[event.key]);

@@ -59,12 +59,13 @@ function watcherOf(items, about, signal) {
     const [before, now] = await Promise.all([first, look()]);
     await pointerIsUp();
     const hasNoAnswer = now.some((place) => !place.item && !place.gone);
+    if (hasNoAnswer) checkedAt = null;
     if (signal.aborted || hasNoAnswer) return;
     if (String(before.map(gist)) !== String(now.map(gist))) {
       shown = null;
       showDetail();
     } else if (about && now.at(-1).item) {
-      fill(about, aboutItem(now.at(-1).item, signal));
+      about.checkPlaces(now.at(-1).item);
     }
   };
 }
@@ -80,11 +81,11 @@ async function open(signal, page) {
   const asHit = page.then(() => (state().has("with") ? null : itemsShown().find((item) => item.id === id)));
   const subjects = [other, subject].filter(Boolean);
   stage = createStage(captioned(subjects), asHit, signal);
-  const about = el("div", {}, subject.item ? aboutItem(subject.item, signal) : aboutUpload(subject.upload));
-  checkFiles = watcherOf(subjects.map((each) => each.item).filter(Boolean), subject.item && about, signal);
+  const about = subject.item && aboutItem(subject.item, signal);
+  checkFiles = watcherOf(subjects.map((each) => each.item).filter(Boolean), about, signal);
   const notes = [trouble && `It is shown alone. ${trouble}`, other?.notes.length && `${other.name}: ${other.notes.join("; ")}.`];
   $("#detail-name").textContent = subject.name;
-  fill($("#detail-body"), stage.element, el("div", { class: "about" }, notes.map((note) => note && el("p", { class: "notice" }, note)), stage.verdict, about));
+  fill($("#detail-body"), stage.element, el("div", { class: "about" }, notes.map((note) => note && el("p", { class: "notice" }, note)), stage.verdict, about?.element ?? el("div", {}, aboutUpload(subject.upload))));
   const wasOnAStep = Object.values(STEPS).includes(document.activeElement);
   if (!dialog.open) dialog.showModal();
   keepAlertsOnTop();
@@ -104,7 +105,10 @@ export function showDetail(page) {
   if (wanted === shown) return isOutdated && checkFiles?.();
   [shown, checkFiles] = [wanted, null];
   controller?.abort();
-  if (!wanted) return dialog.close();
+  if (!wanted) {
+    forgetSection();
+    return dialog.close();
+  }
   const { signal } = (controller = new AbortController());
   open(signal, Promise.resolve(page)).catch(async (error) => {
     if (signal.aborted) return;
@@ -116,7 +120,6 @@ export function showDetail(page) {
 dialog.addEventListener("close", () => {
   if (dialog.open) return;
   keepAlertsOnTop();
-  forgetSection();
   fill($("#detail-body"));
   // After leafing through the results, the keyboard is on the last that was seen.
   const card = $(`main > section:not([hidden]) [data-item="${CSS.escape(lastItem)}"]`);

@@ -1,7 +1,8 @@
 // What is known of an item, what can be done with it, and its parts and copies.
 
 import { link } from "../base/address.js";
-import { json, pictureOf, urlOf } from "../base/api.js";
+import { alertOf } from "../base/alerts.js";
+import { json, pictureOf, request, urlOf } from "../base/api.js";
 import { button, definitions, el, fill, tile } from "../base/dom.js";
 import { count, fileName, moment, number, rounded, whereIs } from "../base/words.js";
 import { badge, breakable, inFolder, moreLike } from "../cards.js";
@@ -35,8 +36,14 @@ function factsOf(item) {
   ]);
 }
 
+/** A link's download shows no cause when it fails, so the page asks too. */
+function tellOfRefusal(event) {
+  request(event.currentTarget.href).then((response) => response.body.cancel(), (error) => alertOf(error.message));
+}
+
 function downloads(item) {
-  const download = (id, text) => el("a", { class: "button", href: urlOf("downloads", id), download: true }, text);
+  const mayBeRefused = item.format === "gltf"; // for a buffer that is named like a document
+  const download = (id, text) => el("a", { class: "button", href: urlOf("downloads", id), download: true, onclick: mayBeRefused && tellOfRefusal }, text);
   if (item.parent) return [download(item.id, "Download this part"), download(item.parent, "Download the whole")];
   return item.path && download(item.id, "Download");
 }
@@ -46,9 +53,8 @@ function entry(item, name, ...lines) {
   return el("li", {}, link({ item: item.id }, { "data-key": item.id }, tile(pictureOf(item)), words));
 }
 
-/** A section whose list is fetched, and grows on request. */
-function growing(title, total, fetched, signal) {
-  const section = el("section", { class: "related" });
+/** Fills a section with a list that is fetched, and grows on request. It keeps the length that it has. */
+function growing(section, title, total, fetched, signal) {
   async function show(size) {
     try {
       const entries = await fetched(size);
@@ -58,7 +64,7 @@ function growing(title, total, fetched, signal) {
       if (!signal.aborted) fill(section, el("h3", {}, title), el("p", { class: "notice" }, error.message));
     }
   }
-  show(STEP);
+  show(Math.max(STEP, section.querySelectorAll("li").length));
   return section;
 }
 
@@ -71,11 +77,11 @@ function partsOf(item, signal) {
     const facts = (part) => (part.count > 1 ? `${part.size_text} · ${part.count} times` : part.size_text);
     return parts.map((part) => entry(part, part.part_name || `part ${part.part}`, facts(part)));
   }
-  return item.parts > 0 && growing(count(item.parts, "part"), item.parts, fetched, signal);
+  return item.parts > 0 && growing(el("section", { class: "related" }), count(item.parts, "part"), item.parts, fetched, signal);
 }
 
 /** Each is called the same only after its file, and this item's, was checked. */
-function placesOf(item, signal) {
+function showPlaces(section, item, signal) {
   async function fetched(size) {
     const places = await json(urlOf("places", item.id, { k: size }), { signal });
     const check = ({ item: other, unverified }) => {
@@ -86,7 +92,8 @@ function placesOf(item, signal) {
     return places.map((place) => entry(place.item, place.item.name, breakable(place.item.short_folder), check(place)));
   }
   const title = `Indexed in ${number(item.places)} places`;
-  return item.places > 1 && growing(title, Math.min(item.places, MOST_PLACES), fetched, signal);
+  section.hidden = item.places < 2;
+  if (!section.hidden) growing(section, title, Math.min(item.places, MOST_PLACES), fetched, signal);
 }
 
 /** The item as the index has it now, and why its file is `unverified`, if it is. */
@@ -104,5 +111,8 @@ export function aboutItem(item, signal) {
   }
   // The stage tells of any failure.
   if (item.path) placeOf(item, signal).then(withdraw, () => {});
-  return [actions, factsOf(item), partsOf(item, signal), placesOf(item, signal)];
+  const places = el("section", { class: "related" });
+  const checkPlaces = (itemNow) => showPlaces(places, itemNow, signal);
+  checkPlaces(item);
+  return { element: el("div", {}, actions, factsOf(item), partsOf(item, signal), places), checkPlaces };
 }

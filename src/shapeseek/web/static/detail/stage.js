@@ -79,6 +79,7 @@ export function createStage(subjects, asHit, signal) {
       const changes = await bytes(url("compare/scene", pair), { signal }).finally(() => waiting.remove());
       viewer?.showChanges(sceneIn(changes));
     } catch (error) {
+      if (!pair) viewer?.align(null, false);
       fill(verdict, el("p", { class: "notice" }, `They could not be compared. ${error.message}`));
     }
   }

@@ -11,7 +11,7 @@ import { collectionChoice } from "./collections.js";
 
 const KINDS = ["same bytes", "same shape", "scaled", "mirrored", "near"];
 const [PAGE, MOST_A_REQUEST, FIRST_OF_A_GROUP] = [25, 1000, 12];
-const [controls, body] = [el("div", { class: "summary" }), el("div")];
+const [controls, progress, body] = [el("div", { class: "summary" }), el("div", { class: "working" }), el("div", { class: "groups" })];
 const question = () => valuesOf(["collection", "kind"]);
 const wanted = () => Math.max(parseInt(state().get("groups")) || 0, PAGE);
 let [firstNew, drawn] = [null, null];
@@ -20,7 +20,7 @@ async function fetched(values, signal) {
   for (;;) {
     const answer = await json(url("duplicates", { ...question(), ...valuesOf(["whole"]), most: FIRST_OF_A_GROUP, spare_first: true, wait: 0.7, ...values }), { signal });
     if (answer.groups) return answer;
-    // The groups that show may be out of date, and their advice must not stand meanwhile.
+    // The groups that show may be out of date, and their advice must not stand meanwhile. They keep their place.
     showProgress(answer);
   }
 }
@@ -29,8 +29,8 @@ function showProgress({ done, total }) {
   const bar = el("progress", { "aria-label": "Comparing", ...(total && { value: done, max: total }) });
   const steps = total ? `: ${number(done)} of ${number(total)}` : "…";
   const text = `Checking the files and aligning their shapes${steps}`;
-  drawn = null;
-  fill(body, el("div", { class: "panel working" }, el("p", {}, text), bar, el("p", { class: "hint" }, "It goes on if you leave this page.")));
+  fill(progress, el("div", { class: "panel" }, el("p", {}, text), bar, el("p", { class: "hint" }, "It goes on if you leave this page.")));
+  body.inert = true;
 }
 
 function drawControls() {
@@ -41,7 +41,7 @@ function drawControls() {
   };
   const all = button("All kinds", () => go({ kind: null, groups: null }), { "aria-pressed": String(!state().has("kind")), "data-key": "all" });
   fill(controls, el("div", { class: "choices", role: "group", "aria-label": "Kinds" }, all, KINDS.map(kindBox)), collectionChoice());
-  fill(duplicatesPage.content, controls, body);
+  fill(duplicatesPage.content, controls, progress, body);
 }
 
 async function downloadSpare() {
@@ -112,6 +112,8 @@ function draw(answer) {
   };
   const more = groups.length < total && button("Show more", showMore, { class: "more" });
   const key = JSON.stringify([answer, none, index.status?.failed, Boolean(index.status?.indexing)]);
+  fill(progress);
+  body.inert = false;
   if (key === drawn) return;
   drawn = key;
   fill(

@@ -84,8 +84,15 @@ function summaryOf({ items, total }) {
   if (!items.length) return [];
   const holders = items.filter((hit) => hit.relation).length;
   if (state().has("partial") && holders) {
-    const others = holders < items.length ? " The others fit it only in part." : "";
-    return el("p", { role: "status" }, `${count(holders, "model")} ${holders === 1 ? "holds" : "hold"} the piece.${others}`);
+    const unverified = items.filter((hit) => hit.unverified).length;
+    const hasOthers = holders + unverified < items.length;
+    const atLeast = !hasOthers && items.length >= wanted() ? "At least " : "";
+    const sentences = [
+      `${atLeast}${count(holders, "model")} ${holders === 1 ? "holds" : "hold"} the piece.`,
+      unverified > 0 && `${number(unverified)} could not be verified.`,
+      hasOthers && "The others fit it only in part.",
+    ];
+    return el("p", { role: "status" }, sentences.filter(Boolean).join(" "));
   }
   if (isSearching()) return el("p", { role: "status" }, items.length < wanted() ? count(items.length, "result") : `The best ${count(items.length, "result")}`);
   const options = orders().map((name) => el("option", { value: name, selected: name === order() }, ORDERS[name]));
