@@ -3,7 +3,6 @@
 Zip files are read where they are. Other kinds, and nested ones, are first copied to a scratch folder.
 """
 
-import errno
 import os
 import posixpath
 import re
@@ -17,7 +16,14 @@ from shapeseek.errors import ReadError, StoreError, Unreachable
 from shapeseek.formats.files import open_file
 from shapeseek.formats.kinds import ARCHIVE_SUFFIXES, readable_suffixes, suffix_of
 from shapeseek.sources.allowance import Allowance, OverLimit
-from shapeseek.sources.members import Container, Entry, chunks_of, entries_in, is_the_archives_fault
+from shapeseek.sources.members import (
+    Container,
+    Entry,
+    chunks_of,
+    entries_in,
+    is_out_of_room,
+    is_the_archives_fault,
+)
 
 MAX_NESTING = 8
 
@@ -89,7 +95,7 @@ class _Opener:
                 raise ReadError(f"not a readable archive: {error or type(error).__name__}") from error
             if not isinstance(error, OSError):
                 raise
-            if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
+            if is_out_of_room(error):
                 raise StoreError(f"No room to unpack {name} in {self._scratch}. Nothing is lost.") from error
             raise Unreachable(error.strerror) from error
         level, seen = Level(), Counter[str]()

@@ -69,6 +69,10 @@ def clean_name(name: str) -> str:
     return "/".join(part for part in parts if part not in {"", ".", ".."})
 
 
+def is_out_of_room(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+
+
 def is_the_archives_fault(error: Exception) -> bool:
     """Each archive library has its own errors, so this names those that are not about the data."""
     if isinstance(error, ShapeseekError | MemoryError | ImportError | NameError):

@@ -1,6 +1,5 @@
 """Saving the files of a multipart form or a zip into a folder, one open at a time."""
 
-import errno
 import os
 from collections.abc import AsyncIterator
 from typing import IO
@@ -10,7 +9,14 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from shapeseek.describe.originals import usable_name
 from shapeseek.errors import ReadError, UsageError
-from shapeseek.sources.members import Container, chunks_of, clean_name, entries_in, is_the_archives_fault
+from shapeseek.sources.members import (
+    Container,
+    chunks_of,
+    clean_name,
+    entries_in,
+    is_out_of_room,
+    is_the_archives_fault,
+)
 from shapeseek.web.intake import MAX_UPLOAD_BYTES
 
 MAX_FILES = 2000
@@ -106,7 +112,7 @@ class _Saver:
         except FileExistsError:
             raise UsageError(f"Two of the files are named {name}.") from None
         except (OSError, ValueError) as error:
-            if getattr(error, "errno", None) in {errno.ENOSPC, errno.EDQUOT}:
+            if is_out_of_room(error):
                 raise
             raise UsageError(f"{name!r:.80} cannot be a file's name.") from None
         self.paths.append(path)
