@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14"
 # dependencies = ["numpy", "pillow", "pyopengl>=3.1.7", "pyrender", "torch", "transformers", "trimesh"]
 #
 # [tool.uv]

@@ -44,9 +44,8 @@ SYSTEMS = {
     "Linux on x86-64, glibc 2.28 or later": linux("x86_64"),
     "Linux on arm64, glibc 2.28 or later": linux("aarch64"),
     "Windows on x86-64": System("win32", "AMD64", "10", ("win_amd64",)),
-    "macOS 14 or later on Apple silicon": mac(14, "arm64"),
-    "macOS 13 on Apple silicon": mac(13, "arm64"),
-    "macOS 13 or later on Intel": mac(13, "x86_64"),
+    "macOS 15 or later on Apple silicon": mac(15, "arm64"),
+    "macOS 14 on Apple silicon": mac(14, "arm64"),
 }
 
 
@@ -81,14 +80,13 @@ class Target:
 
 
 def claimed_targets(readme: str) -> list[Target]:
-    """From the table whose rows are such as ``| System | 3.11 to 3.13 | All but `torch` |``."""
+    """From the table whose rows are such as ``| System | 3.14, 3.15 | All but `torch` |``."""
     table = readme.partition("| System | Python | Extras |\n|---|---|---|\n")[2].partition("\n\n")[0]
     targets = []
     for row in table.splitlines():
         name, pythons, extras = (cell.strip() for cell in row.strip("|").split("|"))
-        first, last = map(int, re.findall(r"3\.(\d+)", pythons))
         lacking = tuple(re.findall(r"`(\w+)`", extras))
-        targets += [Target(name, minor, lacking) for minor in range(first, last + 1)]
+        targets += [Target(name, int(minor), lacking) for minor in re.findall(r"3\.(\d+)", pythons)]
     return targets
 
 

@@ -50,9 +50,9 @@ def test_the_lock_names_no_host_but_pypi():
 @pytest.mark.parametrize(
     ("true", "false", "complaint"),
     [
-        ("Intel | 3.11 to 3.13", "Intel | 3.11 to 3.14", "Intel, Python 3.14: onnxruntime"),
-        ("All but `torch`", "All", "Intel, Python 3.11: torch"),
-        ("3.11 to 3.14", "3.11 to 3.13", "requires-python"),
+        ("x86-64 | 3.14 |", "x86-64 | 3.14, 3.15 |", "requires-python"),
+        ("x86-64 | 3.14 |", "x86-64 | 3.14, 3.15 |", "Python 3.15: onnxruntime"),
+        ("All but `baselines`", "All", "macOS 14 on Apple silicon, Python 3.14: opencv"),
         ("| System | Python |", "| Systems | Python |", "requires-python"),
     ],
 )
@@ -61,6 +61,6 @@ def test_the_wheel_check_notices_a_false_claim(true, false, complaint):
 
 
 def test_the_wheel_check_notices_a_wheel_for_too_new_a_system():
-    found = list(problems(README, tomllib.loads(LOCK.replace("macosx_12_0_arm64", "macosx_14_0_arm64"))))
+    found = list(problems(README, tomllib.loads(LOCK.replace("macosx_12_0_arm64", "macosx_15_0_arm64"))))
     assert any("llvmlite" in line for line in found)  # which only Numba asks for
-    assert all(line.startswith("macOS 13 on Apple silicon") for line in found)
+    assert all(line.startswith("macOS 14 on Apple silicon") for line in found)

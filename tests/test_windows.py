@@ -236,7 +236,7 @@ def test_a_stamp_is_the_same_for_an_open_file_and_tells_when_it_was_written(on_w
         stamp(5, st_birthtime_ns=2, st_ctime_ns=2),
         stamp(5, st_birthtime_ns=2, st_ctime_ns=7),
     )
-    assert by_name == when_open == stamp(5, st_ctime_ns=2)  # the last is Python 3.11's
+    assert by_name == when_open
     assert stamps.changed_at(by_name) == 5
     assert stamp(5, st_birthtime_ns=8, st_ctime_ns=8) != by_name  # a copy in its place
 

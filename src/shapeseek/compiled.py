@@ -5,15 +5,13 @@ import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
 
 from shapeseek.cache import cache_folder
 from shapeseek.stamps import joint_stamp, stamp_at
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba does not notice a change in a kernel that another file's kernel calls, so an upgrade starts afresh.
 _INSTALLATION = joint_stamp({__file__: stamp_at(Path(__file__).with_name("__init__.py"))})
@@ -25,7 +23,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             with contextlib.suppress(OSError):
                 self.flush()
             return None
@@ -35,7 +33,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba. Division by zero gives infinity, as in NumPy."""
     compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
     compiled._cache = _cache_for(function)  # what ``cache=True`` does, with Numba's class

@@ -1,5 +1,7 @@
 """`Index`: the one facade that programs, the command line and the web app all use. It only delegates."""
 
+from __future__ import annotations  # so that `inspect.signature` needs none of the late imports
+
 import contextlib
 import logging
 import os
@@ -323,7 +325,7 @@ class Index:
         kinds: str | Iterable[str] = (),
         rehash: bool = False,
         progress: Progress | None = None,
-    ) -> "Duplicates":
+    ) -> Duplicates:
         """Groups of items that are the same shape, verified by aligning their geometry.
 
         With ``against``, only groups that span it and ``collection``; its own files are never spare.
@@ -495,7 +497,7 @@ class Index:
         queries: str | None = None,
         gallery: str | None = None,
         out: PathLike | None = None,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """Score methods against class labels, which are used for nothing else.
 
         ``queries`` and ``gallery`` name collections; each defaults to every labelled item. ``out`` is
@@ -524,7 +526,7 @@ class Index:
         convention: str = "psb",
         *,
         out: PathLike | None = None,
-    ) -> "dict[str, Evaluation]":
+    ) -> dict[str, Evaluation]:
         """Score methods in VDA's three scenarios, on half splits. No stored adaptation is used or changed.
 
         ``out`` is a new folder for precision-recall curves and sweeps of beta and k.
@@ -549,7 +551,7 @@ class Index:
         device: str = "auto",
         progress: Progress | None = None,
         **settings: Any,
-    ) -> "Training":
+    ) -> Training:
         """Fine-tune MVCNN on labelled models and write it to ``out`` as ONNX, for ``Index(encoder=out)``.
 
         The models are those under ``sources``, or else the indexed ones. Any in a folder named

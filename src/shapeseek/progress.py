@@ -24,5 +24,5 @@ class Monitor:
     should_stop: Callable[[], bool] = lambda: False
 
     @classmethod
-    def of(cls, progress: Progress | None, on_stage: OnStage | None) -> "Monitor":
+    def of(cls, progress: Progress | None, on_stage: OnStage | None) -> Monitor:
         return cls(progress or cls.progress, on_stage or cls.on_stage)

@@ -4,9 +4,8 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
-Answer = TypeVar("Answer")
 _KEPT = 32
 
 
@@ -24,7 +23,7 @@ class Remembered:
         self._state, self._lock = state, threading.Lock()
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
 
-    def __call__(
+    def __call__[Answer](
         self, question: Hashable, work: Callable[[], Answer], holds: Callable[[Answer], bool] | None = None
     ) -> Answer:
         """``holds`` says whether an answer is still true, if it rests on more than the state."""

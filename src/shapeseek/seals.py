@@ -24,7 +24,7 @@ def is_intact(path: Path) -> bool:
             return True
         if _checksum(path) != checksum:
             return False
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     if is_large:  # it was only copied or touched
         with contextlib.suppress(OSError):

@@ -49,7 +49,7 @@ def checked_length(given: Any) -> float:
         return _millimetres(*found.groups())
     try:
         length = float(given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         length = math.nan
     if not 0 <= length < math.inf:
         raise UsageError(f"A length is a number of millimetres, such as 5 or 3.2, not {given!r:.60}.")

@@ -16,17 +16,17 @@ def stamp_of(status: os.stat_result) -> str:
 def _change_time(status: os.stat_result) -> int:
     """Windows tells none, so there it is when the file was made or last written.
 
-    Its ``st_ctime`` is the time of making, but from Python 3.12 not for an open file.
+    Its ``st_ctime`` is the time of making, but not for an open file.
     """
     if sys.platform == "win32":
-        return max(getattr(status, "st_birthtime_ns", status.st_ctime_ns), status.st_mtime_ns)
+        return max(status.st_birthtime_ns, status.st_mtime_ns)
     return status.st_ctime_ns
 
 
 def stamp_at(path: str | os.PathLike[str]) -> str:
     try:
         return stamp_of(os.stat(path))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ABSENT
 
 

@@ -46,12 +46,12 @@ def classify(
         say(note)
 
 
-def _row(each: "Suggestion") -> list[str]:
+def _row(each: Suggestion) -> list[str]:
     confidence = "given" if each.given else f"{each.confidence:.2f}"
     return [each.label or _NONE, confidence, each.runner_up or "", each.id, each.title if each.path else ""]
 
 
-def _notes(found: "Suggestions") -> list[str]:
+def _notes(found: Suggestions) -> list[str]:
     notes = []
     if found.absent:
         notes.append(f"{found.absent:,} labelled models are not in the index and were left out.")

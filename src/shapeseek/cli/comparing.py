@@ -41,7 +41,7 @@ def compare(
             print(f"{name:<11}{printable(text)}")
 
 
-def _lines(found: "Comparison") -> dict[str, str]:
+def _lines(found: Comparison) -> dict[str, str]:
     from shapeseek.geometry.comparison import millimetres
 
     ours, theirs = found.volumes_mm3

@@ -65,7 +65,7 @@ def duplicates(
     )
 
 
-def _print_paths(found: "Duplicates") -> None:
+def _print_paths(found: Duplicates) -> None:
     lines, left_out = found.spare_lines()
     for path in left_out:
         say(f"Left out {path}: its name has a control character. --json lists it.")

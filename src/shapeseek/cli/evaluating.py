@@ -74,7 +74,7 @@ def _report_absent(absent: list[str]) -> None:
         )
 
 
-def _print_evaluation(result: "Evaluation", per_class: bool, per_query: bool) -> None:
+def _print_evaluation(result: Evaluation, per_class: bool, per_query: bool) -> None:
     from shapeseek.evaluate.criteria import CONVENTIONS, CRITERIA
 
     first = next(iter(result.scores.values()))

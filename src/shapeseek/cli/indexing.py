@@ -122,12 +122,12 @@ def stop_on_sigterm() -> None:
 
 
 def keep_current(
-    opened: "Index", sources: list[str], options: dict[str, Any], stop: threading.Event, as_json: bool = False
+    opened: Index, sources: list[str], options: dict[str, Any], stop: threading.Event, as_json: bool = False
 ) -> None:
     """A line for each run that changed anything."""
     is_first = True
 
-    def tell(report: "Report") -> None:
+    def tell(report: Report) -> None:
         nonlocal is_first
         shown.end()
         text = json.dumps(_as_dict(report, len(opened))) if as_json else summary(report, len(opened))
@@ -141,7 +141,7 @@ def keep_current(
         opened.watch(*sources, **options, stop=stop, on_report=tell, **shown.callbacks)
 
 
-def _as_dict(report: "Report", items: int) -> dict[str, Any]:
+def _as_dict(report: Report, items: int) -> dict[str, Any]:
     counts = {"unsupported": dict(report.unsupported), "passed_over": dict(report.passed_over)}
     return asdict(report) | counts | {"items": items}
 

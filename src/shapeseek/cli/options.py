@@ -35,7 +35,7 @@ Ignore = Annotated[
 Preset = Annotated[str | None, Option(metavar="NAME", help="For a new index: fast, default or accurate.")]
 
 
-def existing_index(folder: Path | None) -> "Index":
+def existing_index(folder: Path | None) -> Index:
     from shapeseek.index import Index
 
     return Index(folder, create=False)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _SHOWN = 10
 
 
-def summary(report: "Report", items: int) -> str:
+def summary(report: Report, items: int) -> str:
     counts = {name: getattr(report, name) for name in ("added", "updated", "moved", "unchanged", "removed")}
     counts["newly measured"] = report.measured
     if report.encoded > report.added + report.updated:
@@ -27,7 +27,7 @@ def summary(report: "Report", items: int) -> str:
     return f"{changes} in {report.seconds:.1f} s. The index holds {counted(items, 'item')}."
 
 
-def warn(report: "Report", with_counts: bool = True) -> None:
+def warn(report: Report, with_counts: bool = True) -> None:
     for failure in report.failed[:_SHOWN]:
         say(f"Failed: {failure.location}: {failure.cause}")
     if len(report.failed) > _SHOWN:
@@ -50,7 +50,7 @@ def warn(report: "Report", with_counts: bool = True) -> None:
             say(line)
 
 
-def status_lines(state: "Status") -> Iterator[str]:
+def status_lines(state: Status) -> Iterator[str]:
     yield f"Index: {state.folder}"
     yield f"Recipe: {state.recipe.name if state.recipe else 'not chosen yet'}"
     yield f"Items: {state.items:,}"
@@ -68,7 +68,7 @@ def status_lines(state: "Status") -> Iterator[str]:
     yield f"Failures: {len(state.failures):,}"
 
 
-def _source_lines(source: "SourceStatus") -> Iterator[str]:
+def _source_lines(source: SourceStatus) -> Iterator[str]:
     options = [f"--collection {source.collection}"]
     if source.photos:
         options.append("--photos")

@@ -37,7 +37,7 @@ Cache = Annotated[Path | None, Option("--index", metavar="DIR", help="Where vect
 
 
 @contextlib.contextmanager
-def _bench(cache: Path | None, backbones: list[str] | None, cameras: str | None) -> "Iterator[Bench]":
+def _bench(cache: Path | None, backbones: list[str] | None, cameras: str | None) -> Iterator[Bench]:
     from shapeseek.reproduce.backbones import USUAL_BACKBONES, Bench
 
     with progress_bar("Indexing") as progress:

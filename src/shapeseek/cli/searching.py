@@ -74,7 +74,7 @@ def search(
     options |= {"like": like or (), "unlike": unlike or (), **filters}
     with existing_index(index_folder) as index:
 
-        def ask(asked: Any) -> "Hits":
+        def ask(asked: Any) -> Hits:
             return index.search(asked, k, **options)
 
         if each:
@@ -93,7 +93,7 @@ def search(
 
 
 def _search_each(
-    queries: list[str], ask: Callable[[str], "Hits"], partial: bool, as_csv: bool, as_json: bool
+    queries: list[str], ask: Callable[[str], Hits], partial: bool, as_csv: bool, as_json: bool
 ) -> None:
     """A query that cannot be read costs only its own results, and the exit status."""
     from shapeseek.relations.judge import on_every_core
@@ -101,13 +101,13 @@ def _search_each(
 
     errors, said = [], set()
 
-    def answer(query: str) -> "tuple[str, Hits, str | None]":
+    def answer(query: str) -> tuple[str, Hits, str | None]:
         try:
             return query, ask(query), None
         except (ReadError, JobFault, UsageError) as error:
             return query, Hits([], lambda _: None), str(error)
 
-    def answers() -> "Iterator[tuple[str, Hits, str | None]]":
+    def answers() -> Iterator[tuple[str, Hits, str | None]]:
         for start in range(0, len(queries), _AT_ONCE):
             for query, hits, error in on_every_core(answer, queries[start : start + _AT_ONCE]):
                 if error:
@@ -141,7 +141,7 @@ def _search_each(
         raise Exit(1)
 
 
-def _remarks(hits: "Hits", partial: bool) -> Iterator[str]:
+def _remarks(hits: Hits, partial: bool) -> Iterator[str]:
     yield from hits.notes
     if partial and (not hits or hits[0].weak):
         yield "No model holds this piece at its true size. A file that names no unit is read as millimetres."

@@ -52,7 +52,7 @@ def serve(
 
 
 def _serve(
-    index: "Index",
+    index: Index,
     host: str,
     port: int,
     token: str | None,

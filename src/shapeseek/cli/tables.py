@@ -14,21 +14,21 @@ ITEM_COLUMNS = """id name path member part part_name count collection format mod
 HIT_COLUMNS = ["rank", "score", "relation", "copy", "weak", "deviation_mm", *ITEM_COLUMNS]
 
 
-def item_row(item: "Item") -> list[Any]:
+def item_row(item: Item) -> list[Any]:
     holes = " ".join(f"{count}x{size:g}" for size, count in zip(item.holes_mm, item.hole_counts, strict=True))
     cells = vars(item) | {"name": item.name, "holes_mm": holes, "notes": "; ".join(item.notes)}
     cells.update(zip(("x_mm", "y_mm", "z_mm"), item.size_mm or (None,) * 3, strict=True))
     return [cells[name] for name in ITEM_COLUMNS]
 
 
-def hit_rows(hits: Sequence["Hit"]) -> list[list[Any]]:
+def hit_rows(hits: Sequence[Hit]) -> list[list[Any]]:
     return [
         [rank, hit.score, hit.relation, hit.copy, hit.weak, hit.deviation_mm, *item_row(hit)]
         for rank, hit in enumerate(hits, start=1)
     ]
 
 
-def print_hits(hits: Sequence["Hit"], explains_unit: bool = True) -> None:
+def print_hits(hits: Sequence[Hit], explains_unit: bool = True) -> None:
     _print_columns(
         {
             "#": list(range(1, len(hits) + 1)),
@@ -44,7 +44,7 @@ def print_hits(hits: Sequence["Hit"], explains_unit: bool = True) -> None:
         explain_unit(hits)
 
 
-def print_items(items: Sequence["Item"]) -> None:
+def print_items(items: Sequence[Item]) -> None:
     _print_columns(
         {
             "id": [item.id for item in items],
@@ -56,7 +56,7 @@ def print_items(items: Sequence["Item"]) -> None:
     explain_unit(items)
 
 
-def explain_unit(items: Iterable["Item"]) -> None:
+def explain_unit(items: Iterable[Item]) -> None:
     if any(item.unit == "assumed" for item in items):
         say("A size with ? is from a file that names no unit, so millimetres are assumed.")
 

@@ -102,7 +102,7 @@ def describe_both(
 
 def _measured(
     shape: Shape, recipe: Recipe, up: str, unit_mm: float | None
-) -> "tuple[Description, Posed, float]":
+) -> tuple[Description, Posed, float]:
     """With what its looks need, and the seconds that making that took."""
     from shapeseek.describe.looks import Posed, first_sight, framed
     from shapeseek.geometry import measuring

@@ -14,7 +14,7 @@ from shapeseek.describe import channels
 from shapeseek.describe.loading import Fingerprint, fingerprint, is_parsed_for_hashing
 from shapeseek.describe.shelf import Slot
 from shapeseek.describe.unpacker import Unpacker
-from shapeseek.describe.workers import ReaderDied, Result, Workers, usable_cores
+from shapeseek.describe.workers import ReaderDied, Workers, usable_cores
 from shapeseek.encode.encoders import Encode, Encoder, open_encoder
 from shapeseek.encode.recipes import READY_MADE, Recipe
 from shapeseek.encode.text import TextEncoder
@@ -139,7 +139,7 @@ class Describer:
         with self.unpacker.opened(location) as ready:
             return self._read(channels.describe_whole, ready, encode=encode)
 
-    def _read(
+    def _read[Result](
         self, job: Callable[..., Result], location: Location, *more: Any, encode: Encode | None = None
     ) -> Result:
         try:

@@ -20,7 +20,7 @@ from shapeseek.stamps import origin_of
 _FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
-SizedChunks = Generator[tuple[int, bytes], None, None]
+SizedChunks = Generator[tuple[int, bytes]]
 """At least one chunk, each with the size of the whole."""
 
 

@@ -108,7 +108,7 @@ def scene_of_changes(first: Subject, second: Subject, found: Comparison, upright
     return scenes.scene_of_changes(_loaded(first)[0], _loaded(second)[0], found, upright)
 
 
-def picture(first: Subject, second: Subject, found: Comparison, names: tuple[str, str]) -> "Image.Image":
+def picture(first: Subject, second: Subject, found: Comparison, names: tuple[str, str]) -> Image.Image:
     from shapeseek.render.changes import picture_of_changes
 
     return picture_of_changes(_loaded(first)[0], _loaded(second)[0], found, names)
@@ -136,14 +136,14 @@ def fit(piece: Subject, model: SmallMesh, effort: float, hint: Array | None = No
 
 
 @lru_cache(maxsize=1)
-def _piece(subject: Subject) -> "Piece":
+def _piece(subject: Subject) -> Piece:
     from shapeseek.geometry.placing import Piece
 
     return Piece(_loaded(subject)[0])
 
 
 @lru_cache(maxsize=2)
-def _loaded(subject: Subject) -> "tuple[Solid, tuple[str, ...]]":
+def _loaded(subject: Subject) -> tuple[Solid, tuple[str, ...]]:
     """With the reader's notes."""
     from shapeseek.geometry.measuring import unpacked
     from shapeseek.geometry.solid import Solid

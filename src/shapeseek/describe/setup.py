@@ -107,7 +107,7 @@ class Setup:
             self._database.set_setting("next recipe", "")
         self._wish = Wish()
 
-    def adopt(self, other: "Setup") -> None:
+    def adopt(self, other: Setup) -> None:
         """Take the recipe of an index that is about to be merged in."""
         recipe, ours = other.recipe(), self.recorded()
         lengths = {self._reader.dimensions(), other._reader.dimensions()} - {None}

@@ -23,7 +23,7 @@ class Slot(NamedTuple):
     """How much room a second of saved work is worth."""
     most_bytes: int = 0
 
-    def offer(self, shapes: "dict[int, Posed]", seconds: float) -> None:
+    def offer(self, shapes: dict[int, Posed], seconds: float) -> None:
         """By part. Whatever goes wrong, the file is only read again."""
         room = min(self.most_bytes, self.bytes_a_second * seconds)
         if sum(each.surface.vertices.nbytes + each.surface.faces.nbytes for each in shapes.values()) > room:
@@ -32,10 +32,10 @@ class Slot(NamedTuple):
             if len(data := pickle.dumps(shapes)) <= room:
                 Path(self.file).write_bytes(data)
 
-    def take(self) -> "dict[int, Posed]":
+    def take(self) -> dict[int, Posed]:
         try:
             return pickle.loads(Path(self.file).read_bytes())  # type: ignore[no-any-return]
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             return {}
 
 

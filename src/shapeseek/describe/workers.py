@@ -17,7 +17,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from shapeseek.cache import cache_folder
 from shapeseek.errors import InternalError, JobFault, ReadError, ShapeseekError
@@ -25,7 +25,6 @@ from shapeseek.errors import InternalError, JobFault, ReadError, ShapeseekError
 SECONDS_A_FILE = 600
 MEMORY_A_FILE = 8 * 2**30
 
-Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
 # What a native reader does on bad bytes. Any other signal comes from the user or the system.
 _CRASHES = {getattr(signal, name, None) for name in ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGTRAP")}
@@ -60,7 +59,7 @@ class Workers:
         self._bytecode = cache_folder() / "bytecode" if sys.dont_write_bytecode else None
         self._bytecode_is_new = False
 
-    def call(
+    def call[Result](
         self,
         function: Callable[..., Result],
         *arguments: Any,
@@ -93,7 +92,7 @@ class Workers:
 
     def _try(
         self, request: Any, helper: Callable[[Any], Any] | None, fresh: bool = False
-    ) -> tuple["_Worker", str, Any]:
+    ) -> tuple[_Worker, str, Any]:
         while True:
             worker, was_idle = self._take(fresh)
             kind = "died"
@@ -109,7 +108,7 @@ class Workers:
                 return worker, kind, value
             _log.debug("An idle worker had died, with exit status %s.", worker.status)
 
-    def _take(self, fresh: bool) -> tuple["_Worker", bool]:
+    def _take(self, fresh: bool) -> tuple[_Worker, bool]:
         self._require_open()
         if not fresh:
             with contextlib.suppress(IndexError):
@@ -201,7 +200,7 @@ class _Worker:
         try:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
         return True
 
@@ -210,7 +209,7 @@ class _Worker:
         started = time.perf_counter()  # on Windows, `monotonic` is too coarse to tell that the time ran out
         try:
             return pickle.load(self._process.stdout)  # type: ignore[no-any-return]
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(2)  # for its own exit status, and not that of our kill
             return "died", None

@@ -37,7 +37,7 @@ class Copy:
     """Of a whole, loose file."""
     hard_links: int
 
-    def is_in_same_file(self, other: "Copy") -> bool:
+    def is_in_same_file(self, other: Copy) -> bool:
         return bool(self.fingerprint.identities & other.fingerprint.identities)
 
 
@@ -96,7 +96,7 @@ class Copies:
         try:
             known = None if self._rehash else self._inspections.remembered(location, True)
             companions = (known or self._inspections.made(location, True)).fingerprint.companions
-        except (ReadError, JobFault):
+        except ReadError, JobFault:
             return True
         counted = copy.fingerprint.companions if location.suffix in LINKING_SUFFIXES else {}
         return bool(companions.keys() - counted.keys())

@@ -52,5 +52,5 @@ def _question(location: Location, colour: bool) -> tuple[object, ...]:
 def _identity_at(path: str) -> str:
     try:
         return identity_of(os.stat(path))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ABSENT

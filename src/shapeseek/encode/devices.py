@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import torch
 
 
-def torch_device(name: str) -> "torch.device":
+def torch_device(name: str) -> torch.device:
     """``auto`` is CUDA, else Apple's MPS, else the CPU. Any other name is PyTorch's own."""
     require("torch", "torch", "A GPU or training")
     import torch

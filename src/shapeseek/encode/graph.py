@@ -7,7 +7,6 @@ from onnx import TensorProto, helper, numpy_helper
 
 from shapeseek.arrays import Array
 
-# ONNX Runtime 1.23, the last for Intel Macs and macOS 13, cannot quantise in opset 23.
 _OPSET = 21
 # On x86 without VNNI, two products of an 8-bit activation and a weight share a 16-bit sum.
 # Weights within +-63 cannot overflow it, so every processor computes the same integers.

@@ -35,7 +35,7 @@ class Recipe:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Recipe":
+    def from_json(cls, text: str) -> Recipe:
         """A recorded recipe. One that this code cannot follow exactly is refused."""
         values = json.loads(text)
         if unknown := _unknown_values(values):

@@ -27,7 +27,7 @@ class Judgement:
     """Whether the query belongs to the set that it searches."""
 
     @classmethod
-    def of(cls, relevant: Sequence[int] | Array, in_gallery: bool = True) -> "Judgement":
+    def of(cls, relevant: Sequence[int] | Array, in_gallery: bool = True) -> Judgement:
         """From a ranking's relevance, such as ``[1, 0, 1, 0]``."""
         return cls(np.flatnonzero(relevant).astype(np.int32) + 1, len(relevant), in_gallery)
 
@@ -45,10 +45,12 @@ class Judgement:
     def dcg(self, depth: int) -> float:
         """Gain to a depth over the ideal gain, where ranks 1 and 2 both weigh 1."""
         ideal = np.arange(1, len(self.ranks) + 1)
-        gains = (1 / np.log2(np.maximum(r, 2)) for r in (self.ranks[: self.hits(depth)], ideal))
-        return float(np.divide(*(gain.sum() for gain in gains)))
+        gain, ideal_gain = (
+            (1 / np.log2(np.maximum(ranks, 2))).sum() for ranks in (self.ranks[: self.hits(depth)], ideal)
+        )
+        return float(gain / ideal_gain)
 
-    def counting_query(self) -> "Judgement":
+    def counting_query(self) -> Judgement:
         """The list with the query back in first place."""
         return Judgement(np.append(1, self.ranks + 1), self.length + 1, False)
 

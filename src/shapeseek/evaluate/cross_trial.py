@@ -61,7 +61,7 @@ class CrossTrial:
             for scenario in results[methods[0]]
         }
 
-    def figures(self, evaluations: dict[str, Evaluation], convention: str) -> "Iterator[tuple[str, Figure]]":
+    def figures(self, evaluations: dict[str, Evaluation], convention: str) -> Iterator[tuple[str, Figure]]:
         """Named precision-recall curves, and sweeps of beta and k."""
         from shapeseek.evaluate import plots  # Matplotlib takes half a second to load
 

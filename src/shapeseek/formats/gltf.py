@@ -185,7 +185,7 @@ class _Scene:
         if self._colour:
             try:
                 return self._painted(shape, primitive, attribute)
-            except (LookupError, TypeError, ValueError):
+            except LookupError, TypeError, ValueError:
                 self.notes.append("an ill-formed material was left out")
         return without_stray_faces(shape)
 

@@ -15,7 +15,7 @@ from shapeseek.formats.shape import Shape
 def read_scene(data: bytes, suffix: str, colour: bool = False) -> Shape:
     try:
         scene = trimesh.load_scene(BytesIO(data), file_type=suffix[1:], process=False)
-    except (MemoryError, ImportError):
+    except MemoryError, ImportError:
         raise
     except Exception as error:  # trimesh reports a damaged file with any kind of exception
         raise ReadError(f"not a readable {suffix[1:].upper()} file: it is damaged or incomplete") from error

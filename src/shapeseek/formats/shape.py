@@ -26,7 +26,7 @@ class Paint:
     textures: tuple[Array, ...] = ()
     """Each (height, width, 3) uint8."""
 
-    def select(self, keep: Array) -> "Paint":
+    def select(self, keep: Array) -> Paint:
         """The paint of the chosen faces or points."""
         return Paint(
             self.colours[keep],
@@ -52,10 +52,10 @@ class Shape:
     def is_cloud(self) -> bool:
         return len(self.faces) == 0
 
-    def noting(self, *notes: str) -> "Shape":
+    def noting(self, *notes: str) -> Shape:
         return replace(self, notes=(*self.notes, *notes))
 
-    def select(self, keep: Array) -> "Shape":
+    def select(self, keep: Array) -> Shape:
         """Keep the faces (or a cloud's points) that the mask chooses, and only their vertices."""
         paint = self.paint and self.paint.select(keep)
         if self.is_cloud:

@@ -28,8 +28,8 @@ class Object:
     name: str = ""
     is_printed: bool = True
     colour: Key = ("", "")
-    vertices: "array[float]" = field(default_factory=lambda: array("d"))
-    triangles: "array[int]" = field(default_factory=lambda: array("i"))
+    vertices: array[float] = field(default_factory=lambda: array("d"))
+    triangles: array[int] = field(default_factory=lambda: array("i"))
     corner_colours: list[Key] = field(default_factory=list)
     beams: list[Beam] = field(default_factory=list)
     components: list[Reference] = field(default_factory=list)
@@ -60,12 +60,12 @@ class ModelPart:
         if tag == "vertex":
             try:
                 current.vertices.extend((float(at["x"]), float(at["y"]), float(at["z"])))
-            except (KeyError, ValueError):
+            except KeyError, ValueError:
                 current.vertices.extend(_number(at.get(axis, "")) for axis in "xyz")
         elif tag == "triangle":
             try:
                 current.triangles.fromlist([int(at["v1"]), int(at["v2"]), int(at["v3"])])
-            except (KeyError, ValueError, OverflowError):
+            except KeyError, ValueError, OverflowError:
                 current.triangles.extend((-1, -1, -1))
             if self._colour:
                 palette, first = at.get("pid", current.colour[0]), at.get("p1", current.colour[1])

@@ -69,7 +69,7 @@ class Side:
     def all_changed(self) -> Array:
         return self.changed()
 
-    def pieces(self, surface: Shape, counterpart: "Side") -> Pieces:
+    def pieces(self, surface: Shape, counterpart: Side) -> Pieces:
         """Its bulk as a ``surface``, with faces halved along the rims of changes.
 
         Samples would miss a small new hole in a large face. So faces are also halved near whatever the

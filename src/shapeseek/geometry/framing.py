@@ -25,7 +25,7 @@ class Frame:
     """Its bounding box along the saved axes, in the file's units."""
 
     @classmethod
-    def of(cls, shape: Shape) -> "Frame":
+    def of(cls, shape: Shape) -> Frame:
         frame = cls.of_all(shape)
         kept = _near_the_bulk(frame.shape)
         if kept is None:
@@ -34,7 +34,7 @@ class Frame:
         return cls.of_all(replace(shape.select(kept), notes=(*shape.notes, note)))
 
     @classmethod
-    def of_all(cls, shape: Shape) -> "Frame":
+    def of_all(cls, shape: Shape) -> Frame:
         kind = np.float32 if shape.vertices.dtype == np.float32 else np.float64
         vertices, radius, extents = _normalised(np.ascontiguousarray(shape.vertices, kind))
         return cls(

@@ -103,7 +103,7 @@ class Solid:
             return Cylinders.of(np.empty((0, ARC_COLUMNS)))
         return cylinders(self.mesh)
 
-    def mirrored(self) -> "Solid":
+    def mirrored(self) -> Solid:
         """Its image, with x negated."""
         return Solid(Shape(self.shape.vertices * [-1, 1, 1], self.shape.faces), self._blur)
 

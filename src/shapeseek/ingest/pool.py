@@ -3,16 +3,13 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Generic, TypeVar
 
 from shapeseek.errors import StoreError
 from shapeseek.progress import Monitor
 from shapeseek.store.database import Database
 
-Job = TypeVar("Job")
 
-
-class Pass(Generic[Job]):
+class Pass[Job]:
     def __init__(self, database: Database, monitor: Monitor, stage: str, total: int) -> None:
         self._database, self._monitor, self._stage = database, monitor, stage
         self.total = total

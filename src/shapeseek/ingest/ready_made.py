@@ -19,7 +19,7 @@ def checked_sets(ids: Sequence[str], vectors: Any, dimensions: int | None) -> It
     for item_id, given in zip(ids, vectors, strict=True):
         try:
             views = np.asarray(given, np.float32)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UsageError(f"The vector of {item_id!r} is not an array of numbers.") from None
         if views.ndim not in {1, 2} or views.size == 0:
             raise UsageError("Vectors must have the shape (n, d) or (n, views, d).")

@@ -68,7 +68,7 @@ class Ranker(Learned, ABC):
     """Whether items can come and go through `update`, without a fresh fit."""
     learns: ClassVar[bool] = True
     """False if a fresh fit would give the same as `update`."""
-    initial: "Ranker | None" = None
+    initial: Ranker | None = None
     """Another ranker that this one starts from. If that has `features`, `fit` gets them as well."""
 
     @abstractmethod

@@ -22,7 +22,7 @@ class Neighbours:
     """(items,) the distance to the farthest item of all."""
 
     @classmethod
-    def of_matrix(cls, distances: Array, k: int, first: int | None = 0) -> "Neighbours":
+    def of_matrix(cls, distances: Array, k: int, first: int | None = 0) -> Neighbours:
         """From rows of a distance matrix. Row 0 is item ``first``; None if the rows are outsiders."""
         keys = distances.copy()
         if first is not None:
@@ -34,7 +34,7 @@ class Neighbours:
         return cls(indices, np.take_along_axis(distances, indices, 1), distances.max(axis=1))
 
     @classmethod
-    def of_points(cls, points: Array, k: int) -> "Neighbours":
+    def of_points(cls, points: Array, k: int) -> Neighbours:
         """By squared Euclidean distance, a block of rows at a time."""
         step = max(_BLOCK_ENTRIES // len(points), 1)
         blocks = [

@@ -43,7 +43,7 @@ class Comparing:
         figures.save_figure(figure, picture, "picture")
         return found
 
-    def pictured(self, first: Any, second: Any, hint: Any) -> "tuple[Comparison, Image.Image]":
+    def pictured(self, first: Any, second: Any, hint: Any) -> tuple[Comparison, Image.Image]:
         one, other, names, found = self._compared(first, second, hint)
         return found, self._judge.call(relating.picture, one, other, found, names)
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 from shapeseek.describe import relating
 from shapeseek.describe.relating import Subject, key_of
@@ -21,9 +21,6 @@ RULES = 2
 # A revision is as large as its query, so a little more than a quick placing finds it.
 _REVISION_EFFORT = 3
 _log = logging.getLogger(__name__)
-
-Given = TypeVar("Given")
-Result = TypeVar("Result")
 
 
 class Judge:
@@ -61,7 +58,7 @@ class Judge:
 
         return self._each(first, others, "overlaid", overlaid)
 
-    def call(self, job: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, job: Callable[..., Result], *arguments: Any) -> Result:
         """In a worker, with any members of archives made ready to read."""
         unpacker = self._unpacker()
         with contextlib.ExitStack() as held:
@@ -71,7 +68,7 @@ class Judge:
             ]
             return unpacker.workers.call(job, *ready)
 
-    def _each(
+    def _each[Result](
         self, first: Subject, others: Mapping[int, Subject], way: object, work: Callable[[Subject], Result]
     ) -> dict[int, Comparison | Result]:
         """Threads are started only for what is not known."""
@@ -98,7 +95,7 @@ def comparison_from(values: dict[str, Any]) -> Comparison:
     return Comparison(**{name: frozen(value) for name, value in values.items()})
 
 
-def on_every_core(work: Callable[[Given], Result], tasks: Iterable[Given]) -> Sequence[Result]:
+def on_every_core[Given, Result](work: Callable[[Given], Result], tasks: Iterable[Given]) -> Sequence[Result]:
     tasks = list(tasks)
     if len(tasks) < 2:
         return list(map(work, tasks))

@@ -85,9 +85,9 @@ def _spots(sides: tuple[Side, Side], stages: tuple[Array, Array], scale: float) 
             for side, points, factor in zip(sides, changed, (1, scale), strict=True)
         ]
     )
-    places = np.vstack(list(map(posed, changed, stages)))
+    places = np.vstack(list(map(posed, changed, stages, strict=True)))
     # The surface that a change covers tells only its width. It counts just where it sets the deviation.
-    is_telling = np.concatenate(list(map(Side.kinds, sides, changed, (0, 0)))) == OUTSIDE
+    is_telling = np.concatenate(list(map(Side.kinds, sides, changed, (0, 0), strict=True))) == OUTSIDE
     is_telling |= gaps == gaps.max(initial=0)
     chosen = largest_changes(places, gaps * is_telling, _SPOTS_APART * sides[1].solid.diameter, _MOST_SPOTS)
     return [

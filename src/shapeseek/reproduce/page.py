@@ -30,7 +30,7 @@ class Page:
         self._parts = [f'<!doctype html><html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>']
         self.add("title", title).add("h1", title)
 
-    def add(self, tag: str, text: str) -> "Page":
+    def add(self, tag: str, text: str) -> Page:
         self._section = text if tag == "h2" else self._section
         self._parts.append(f"<{tag}>{html.escape(text)}</{tag}>")
         return self

@@ -68,7 +68,7 @@ class ByWords:
         else:
             is_named, may_be_named = matches.are_no_chance, matches.has_all
         named = self._best(matches.select(is_named))
-        by_looks = list(map(Found, ranking.contents.tolist(), ranking.scores.tolist()))
+        by_looks = list(map(Found, ranking.contents.tolist(), ranking.scores.tolist(), strict=True))
         floor = by_looks[0].score if by_looks else 0
         found = [Found(content, floor + 0.1 * quality, item=item) for content, quality, item in named]
         found += by_looks

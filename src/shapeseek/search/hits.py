@@ -89,7 +89,7 @@ class Hits(list[Hit]):
     def __reduce__(self) -> tuple[type[list[Hit]], tuple[list[Hit]]]:
         return list, (list(self),)  # the link to the index cannot be copied
 
-    def sheet(self) -> "Image.Image":
+    def sheet(self) -> Image.Image:
         """A contact sheet of the query and the first 200 hits."""
         from PIL import Image, ImageDraw
 

@@ -42,7 +42,7 @@ class NameMatches:
     lengths: Array
     """Of its own name."""
 
-    def select(self, chosen: Array) -> "NameMatches":
+    def select(self, chosen: Array) -> NameMatches:
         return NameMatches(*(column[chosen] for column in vars(self).values()))
 
     @property

@@ -59,8 +59,8 @@ class Query:
     words: Array | None = None
     """The text's vector, once it is needed."""
     names: NameMatches | None = None
-    liked: tuple["Query", ...] = ()
-    disliked: tuple["Query", ...] = ()
+    liked: tuple[Query, ...] = ()
+    disliked: tuple[Query, ...] = ()
     notes: tuple[str, ...] = ()
     """What its reader had to repair or leave out."""
     recipe: Recipe | None = None
@@ -274,7 +274,7 @@ class QueryReader:
     def _from_vectors(self, query: Any) -> Query:
         try:
             views = np.asarray(query, np.float32)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             views = np.empty(0, np.float32)
         if views.ndim not in {1, 2} or views.size == 0:
             raise UsageError(f"A query is a path, an id, a mesh, an image or a vector, not {query!r:.60}.")

@@ -64,7 +64,7 @@ class Fitted:
 class Rankers:
     """Hands out each method's ranker for the index as it stands. Call it inside a transaction."""
 
-    def __init__(self, reader: Reader, describer: Callable[[], "Describer"]) -> None:
+    def __init__(self, reader: Reader, describer: Callable[[], Describer]) -> None:
         self._reader, self._database = reader, reader.database
         self._derived, self._adaptations = Derived(self._database), Adaptations(self._database)
         self.features = FeatureStore(reader, self._derived.folder / "descriptors", describer)

@@ -28,7 +28,7 @@ class Ranking:
     """The score of a perfect match."""
     weak: bool = False
 
-    def followed_by(self, other: "Ranking") -> "Ranking":
+    def followed_by(self, other: Ranking) -> Ranking:
         """What only the other has comes last, and its scores are moved to below these."""
         is_new = ~np.isin(other.contents, self.contents)
         scores = other.scores[is_new] - other.best + self.scores.min(initial=self.best)

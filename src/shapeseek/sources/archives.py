@@ -57,7 +57,7 @@ def list_archive(path: str, scratch: str) -> Listing:
         for inner, entry in level.archives.items():
             try:
                 add(entry, posixpath.basename(inner), f"{prefix}{inner}/", depth + 1)
-            except (OverLimit, Unreachable):
+            except OverLimit, Unreachable:
                 raise
             except ReadError as error:
                 listing.failures[prefix + inner] = str(error)

@@ -70,7 +70,7 @@ class Disk:
             try:
                 with os.scandir(folder) as listing:
                     files = [entry.path for entry in listing if _is_picture(entry)]
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 files = []
             self._photo_sets[folder] = photo_sets(folder, files) if files else {}
         return self._photo_sets[folder]
@@ -80,7 +80,7 @@ def _is_file(path: str) -> bool:
     """Unlike `os.path.isfile`, it raises where it cannot tell."""
     try:
         return stat.S_ISREG(os.stat(path).st_mode)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
 
 

@@ -32,7 +32,7 @@ class Container(NamedTuple):
     """If so, an entry's comment is what it is stored as."""
 
     @classmethod
-    def at(cls, path: str, identity: str | None = None, is_repacked: bool = False) -> "Container":
+    def at(cls, path: str, identity: str | None = None, is_repacked: bool = False) -> Container:
         with open(path, "rb") as file:
             status = os.fstat(file.fileno())
         return cls(path, stamp_of(status), identity or identity_of(status), is_repacked)

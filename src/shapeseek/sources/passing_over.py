@@ -116,7 +116,7 @@ class Rules:
     """The same with their links resolved."""
 
     @classmethod
-    def plain(cls, source: str) -> "Rules":
+    def plain(cls, source: str) -> Rules:
         return cls(source, source if os.path.isdir(source) else os.path.dirname(source))
 
     def reason_for(self, path: str, name: str) -> str | None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 # By the index's real path, so that threads queue whichever `Database` each of them holds.
-_turns: "dict[str, threading.RLock]" = {}
+_turns: dict[str, threading.RLock] = {}
 
 
 class Database:
@@ -174,7 +174,7 @@ class Database:
             self._local.session, self._local.closings = session, self._closings
         return session
 
-    def _lock(self) -> "BaseFileLock":
+    def _lock(self) -> BaseFileLock:
         from filelock import FileLock
 
         return FileLock(self.folder / "writer.lock")

@@ -94,7 +94,7 @@ class Sources:
                 f"UPDATE {table} {moved} WHERE {test} AND {condition} AND collection = ?", *values
             )
 
-    def take_from(self, other: "Sources") -> None:
+    def take_from(self, other: Sources) -> None:
         """For a merge. Where both have a source, this one's options hold."""
         ours = {source.key for source in self.all()}
         for source, outcome in other.with_outcomes().items():

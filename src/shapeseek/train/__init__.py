@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def train(
     examples: Sequence[Example], out: PathLike, device: str, progress: Progress, **settings: Any
-) -> "Training":
+) -> Training:
     """Write the trained network to ``out`` as ONNX. ``settings`` are the fields of `Settings`."""
     require("transformers", "torch", "Training")
     from shapeseek.train.loop import run

@@ -22,7 +22,7 @@ class Intake:
         self._places: set[Place] = set()
 
     @contextlib.asynccontextmanager
-    async def place(self, request: Request) -> AsyncIterator["Place"]:
+    async def place(self, request: Request) -> AsyncIterator[Place]:
         """One of a few. If all are taken, the upload that has stalled for longest loses its own."""
         if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
             raise _too_large()
@@ -53,7 +53,7 @@ class Place:
         assert self._waiting
         self._waiting.reschedule(self._now())
 
-    async def chunks(self) -> AsyncGenerator[bytes, None]:
+    async def chunks(self) -> AsyncGenerator[bytes]:
         stream, size = self._request.stream(), 0
         while True:
             try:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import HTTPException, Query, Request, Response
 
@@ -14,7 +14,6 @@ from shapeseek.store.records import Item
 from shapeseek.web.schemas import ItemOut
 from shapeseek.web.uploads import Uploads
 
-Out = TypeVar("Out", bound=ItemOut)
 Count = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Few = Annotated[list[str] | None, Query(max_length=50)]
@@ -48,6 +47,6 @@ class Served:
         except UsageError as error:
             raise HTTPException(404, str(error)) from None
 
-    def out(self, kind: type[Out], items: Sequence[Item]) -> list[Out]:
+    def out[Out: ItemOut](self, kind: type[Out], items: Sequence[Item]) -> list[Out]:
         around = self.index.surroundings(item.id for item in items)
         return [kind.of(item, around.get(item.id)) for item in items]
