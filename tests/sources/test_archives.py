@@ -1,9 +1,11 @@
 import gzip
+import io
 import json
 import random
 import struct
 import zipfile
 import zlib
+from compression import zstd
 
 import inflate64
 import pytest
@@ -79,6 +81,20 @@ def test_deflate64_and_foreign_names(listed):
         struct.pack_into("<III", data, header + 6, zlib.crc32(plain), len(packed), len(plain))
     ((name, entry),) = listed(bytes(data)).models.items()
     assert (name, read_entry(entry)) == ("部品.stl".encode("shift_jis").decode("cp437"), plain)
+
+
+def test_zstandard_is_read_alone_round_a_tar_and_in_a_zip(index, library, tmp_path):
+    chair, mug, car = ((library / f"{name}.stl").read_bytes() for name in ("chair", "mug", "car"))
+    with zipfile.ZipFile(in_zip := io.BytesIO(), "w", zipfile.ZIP_ZSTANDARD) as archive:
+        archive.writestr("car.stl", car)
+    (packed := tmp_path / "packed").mkdir()
+    (packed / "a.zip").write_bytes(in_zip.getvalue())
+    (packed / "b.tar.zst").write_bytes(zstd.compress(gzip.decompress(tarred({"mug.stl": mug}))))
+    (packed / "chair.stl.zst").write_bytes(zstd.compress(chair))
+    (packed / "spoilt.stl.zst").write_bytes(zstd.compress(chair)[:4] + bytes(range(255, 0, -1)))
+    report = index.add(packed)
+    assert sorted(item.name for item in index.items()) == ["car.stl", "chair.stl", "mug.stl"]
+    assert len(report.failed) == 1 and not report.faults
 
 
 def unflagged(members):

@@ -22,9 +22,11 @@ PICTURE_SUFFIXES = frozenset(
 )
 PACKED_SCENE_SUFFIXES = frozenset({".zae", ".kmz"})
 """Archives that are made to hold one model, and so can be a query."""
-ARCHIVE_SUFFIXES = PACKED_SCENE_SUFFIXES | set(".zip .7z .tar .tgz .tbz .tbz2 .txz .gz .bz2 .xz".split())
+ARCHIVE_SUFFIXES = PACKED_SCENE_SUFFIXES | set(
+    ".zip .7z .tar .tgz .tbz .tbz2 .txz .tzst .gz .bz2 .xz .zst".split()
+)
 _UNREAD = {
-    "archives": (".rar .zipx .zst .tzst .lz4 .lzh .arj .sit .sitx .unitypackage"),
+    "archives": (".rar .zipx .lz4 .lzh .arj .sit .sitx .unitypackage"),
     "modellers": (
         ".blend .max .c4d .skp .3dm .ma .mb .lwo .lws .lxo .ztl .zpr .zbr .spp .hip .hiplc .hipnc .nom"
         " .wings .mqo .bbmodel .mix .3b .duf .pmx .pmd .vox .qb"

@@ -5,6 +5,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from typing import IO
 
 from shapeseek.errors import ReadError
@@ -15,6 +16,7 @@ UNPACKING_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
+    zstd.ZstdError,
     struct.error,
     EOFError,
     OSError,
@@ -26,7 +28,14 @@ UNPACKING_ERRORS = (
 _RATIO_APPLIES_ABOVE = 2**26
 _DEFLATE64 = 9
 _UTF8_FLAG = 0x800
-_READABLE = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, _DEFLATE64}
+_READABLE = {
+    zipfile.ZIP_STORED,
+    zipfile.ZIP_DEFLATED,
+    zipfile.ZIP_BZIP2,
+    zipfile.ZIP_LZMA,
+    zipfile.ZIP_ZSTANDARD,
+    _DEFLATE64,
+}
 
 
 def name_of(entry: zipfile.ZipInfo) -> str:

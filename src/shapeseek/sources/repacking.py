@@ -17,6 +17,7 @@ import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from compression import zstd
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -36,7 +37,12 @@ from shapeseek.formats.signatures import HEAD_BYTES, Family, kind_of
 from shapeseek.sources.allowance import Allowance
 from shapeseek.sources.members import clean_name
 
-_SINGLE_FILE: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_SINGLE_FILE: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZ": bz2.open,
+    b"\xfd7": lzma.open,
+    b"(\xb5": zstd.open,
+}
 
 
 def kind_to_repack(path: str) -> str | None:
