@@ -1,5 +1,4 @@
 import gzip
-import io
 import json
 import random
 import struct
@@ -85,10 +84,8 @@ def test_deflate64_and_foreign_names(listed):
 
 def test_zstandard_is_read_alone_round_a_tar_and_in_a_zip(index, library, tmp_path):
     chair, mug, car = ((library / f"{name}.stl").read_bytes() for name in ("chair", "mug", "car"))
-    with zipfile.ZipFile(in_zip := io.BytesIO(), "w", zipfile.ZIP_ZSTANDARD) as archive:
-        archive.writestr("car.stl", car)
     (packed := tmp_path / "packed").mkdir()
-    (packed / "a.zip").write_bytes(in_zip.getvalue())
+    (packed / "a.zip").write_bytes(zipped({"car.stl": car}, zipfile.ZIP_ZSTANDARD))
     (packed / "b.tar.zst").write_bytes(zstd.compress(gzip.decompress(tarred({"mug.stl": mug}))))
     (packed / "chair.stl.zst").write_bytes(zstd.compress(chair))
     (packed / "spoilt.stl.zst").write_bytes(zstd.compress(chair)[:4] + bytes(range(255, 0, -1)))
