@@ -10,8 +10,9 @@ from shapeseek.evaluate.scores import score_similarity
 from shapeseek.rank.flge import FLGE
 from shapeseek.rank.hull import hull_distance, hull_weights
 from shapeseek.rank.neighbours import reciprocal_jaccard
-from shapeseek.rank.pair_labels import estimate_labels
+from shapeseek.rank.pair_labels import Pairs, estimate_labels, graded_pairs
 from shapeseek.rank.psd_metric import PairLoss, minimise
+from shapeseek.rank.rank_graph import matched_views, reordered, soft_jaccard
 from shapeseek.search.methods import new_ranker
 
 POINTS = np.random.default_rng(0).normal(size=(40, 5))
@@ -74,8 +75,62 @@ def test_pair_labels_follow_the_papers_equations():
         }
 
 
-def test_the_gradient_matches_finite_differences_and_the_solver_descends():
-    loss = PairLoss(POINTS, estimate_labels(DISTANCES, None, 4), DISTANCES.mean(), pull=0.1)
+def test_graded_pairs_are_alike_as_far_as_their_contexts_overlap():
+    context = np.array([[0, 0.2, 0.6, 1], [0.2, 0, 1, 1], [0.6, 1, 0, 1], [1, 1, 1, 0]])
+    pairs = graded_pairs(DISTANCES[:4, :4], context, 2)
+    weights = np.zeros((2, 4, 4))
+    weights[(pairs.labels < 0).astype(int), pairs.first, pairs.second] = pairs.weights
+    alike, unlike = weights
+    assert alike[0] == pytest.approx([0, 0.4, 0.1, 0])
+    assert unlike[0] / unlike[0, 3] == pytest.approx([0, 0.04, 0.36, 1])
+    assert [alike.sum(), unlike.sum()] == pytest.approx([1, 1])
+
+
+def test_soft_sets_fill_a_class_longer_than_k1_and_stop_at_a_gap():
+    places = np.r_[np.arange(8), 10.5 + np.arange(8)][:, None]
+    context = soft_jaccard(cdist(places, places, "sqeuclidean"), 2)
+    assert context[7, 2] < 0.9  # five steps along its own row
+    assert context[7, 8] == pytest.approx(1)  # nearer than that, but over the gap
+
+
+def test_matched_views_are_the_symmetric_summin_of_cosine_distances():
+    sets = [POINTS[:3], POINTS[3:10], POINTS[10:11]]
+    between = [[cdist(a, b, "cosine") for b in sets] for a in sets]
+    expected = [[(d.min(axis=0).mean() + d.min(axis=1).mean()) / 2 for d in row] for row in between]
+    assert matched_views(sets, DISTANCES[:3, :3]) == pytest.approx(np.array(expected), abs=1e-6)
+
+
+def test_a_reordered_row_keeps_its_values_and_breaks_ties_by_them():
+    distances = np.array([[0.0, 3, 1, 2], [3, 0, 1, 2], [1, 1, 0, 2], [2, 2, 2, 0]])
+    keys = np.tile([9, -5, np.inf, np.inf], (4, 1))
+    assert list(reordered(distances, keys)[0]) == [0, 1, 2, 3]
+
+
+def test_flge_learns_classes_that_the_views_show_and_their_means_hide():
+    random, labels = np.random.default_rng(0), np.arange(40) % 5
+    looks = random.normal(size=(5, 3, 128))
+    views = np.concatenate([looks, -0.7 * looks], axis=1)[labels] + 0.7 * random.normal(size=(40, 6, 128))
+    assert first_tier(FLGE(), views, labels) > 0.8
+    assert first_tier(FLGE(match_views=False), views, labels) < 0.4
+
+
+def test_flge_keeps_what_a_better_start_knows():
+    sets, labels = view_sets(classes=5, each=8, views=1, dimensions=64, spread=2.5, viewpoint=0)
+    knowing = (labels[:, None] != labels) + 0.1 * np.random.default_rng(0).random((40, 40))
+    alone, started = (FLGE().learn(list(unit(sets)), seed).transform(sets) for seed in (None, knowing))
+    tiers = [score_similarity(points @ points.T, labels).micro["FT"] for points in (alone, started)]
+    assert tiers[1] > tiers[0] + 0.15
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        Pairs.of_labels(estimate_labels(DISTANCES, None, 4)),
+        graded_pairs(DISTANCES, soft_jaccard(DISTANCES, 4), 8),
+    ],
+)
+def test_the_gradient_matches_finite_differences_and_the_solver_descends(pairs):
+    loss = PairLoss(POINTS, pairs, DISTANCES.mean(), pull=0.1)
     metric, step = np.cov(POINTS.T), np.cov(POINTS[:9].T) * 1e-6
 
     def value(at):

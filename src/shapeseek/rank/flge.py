@@ -24,6 +24,7 @@ from shapeseek.rank.base import (
     views_of,
 )
 from shapeseek.rank.hull import hull_distance, hull_weights
+from shapeseek.rank.pair_labels import Pairs, estimate_labels, graded_pairs
 from shapeseek.rank.whitening import Whitening, learning_sample
 
 
@@ -35,10 +36,10 @@ class FLGE(InductiveRanker):
     The projection applies to any views, seen or not. Large galleries are learned from a sample.
     """
 
-    k1: int = 10
-    """Neighbours for the k-reciprocal sets."""
-    k2: int = 10
-    """Length of the top and bottom lists."""
+    k1: int = 4
+    """Neighbours from which each item's set grows."""
+    k2: int = 20
+    """Length of the top list, and of the paper's bottom list."""
     rounds: int = 3
     """T. With 0 nothing is learned: the ablation GI."""
     refine: bool = True
@@ -47,19 +48,19 @@ class FLGE(InductiveRanker):
     """The reading of Eq. 4. ``pairwise`` builds the graph only; the final ranking uses hull points."""
     initial: Ranker | None = None
     """Another method, whose ranking starts the first round: the paper's "X+Our"."""
+    match_views: bool = True
+    """Order the first graph by matching views, not by Eq. 5."""
+    graded: bool = True
+    """Weighted sets and pairs in place of Eq. 6, 7, 10 and 11, and mu of Eq. 12 midway between the kinds."""
     whiten: bool = True
     """Start from the within-item whitening, and compare directions only. The paper starts from I."""
     components: int = 128
     """Principal components to learn in. Whitening keeps more if the features need them."""
-    scale: float = 10.0
+    scale: float = 15.0
     """The mean squared distance between items, to which features are scaled."""
-    soft_labels: bool = False
-    negative_ranks: tuple[int, int] | None = (20, 150)
-    bias: Literal["mean", "midway"] = "midway"
-    """mu of Eq. 12: the mean of all distances, or midway between the positives' and the negatives'."""
-    pull: float = 1.5
+    pull: float = 0.4
     """Toward the starting metric, divided by the number of items: few items teach little."""
-    steps: int = 50
+    steps: int = 30
     most_items: int = 2000
 
     best_score = 0.0
@@ -70,8 +71,8 @@ class FLGE(InductiveRanker):
     @classmethod
     def paper(cls, **changes: object) -> Self:
         """The paper's equations and settings, with the repairs that they need to run."""
-        settings = {"k2": 20, "hull": "point", "whiten": False, "components": 600, "scale": 100.0}
-        settings |= {"soft_labels": True, "negative_ranks": None, "bias": "mean", "pull": 0.0, "steps": 300}
+        settings = {"k1": 10, "hull": "point", "match_views": False, "graded": False, "whiten": False}
+        settings |= {"components": 600, "scale": 100.0, "pull": 0.0, "steps": 300}
         return cls(**settings | changes)  # type: ignore[arg-type]
 
     def fit(self, sets: ViewSets, initial_sets: ViewSets | None = None) -> Self:
@@ -140,28 +141,43 @@ class FLGE(InductiveRanker):
         points = self._points(sample, projection).astype(np.float64)
         return squared_distances(points, points)
 
+    def _first_graph(self, sample: list[Array], distances: Array, seed: Array | None) -> Array:
+        """R0 of the first round. Another method and the matched views have an equal say in it."""
+        from shapeseek.rank.rank_graph import matched_views, reordered
+
+        graphs = [] if seed is None else [reordered(distances, seed)]
+        if self.match_views:
+            # Not whitened: matching already discounts viewpoint, and whitening then only costs.
+            matched = matched_views([views - self.centre_ for views in sample], distances)
+            graphs.append(reordered(distances, matched))
+        return np.mean(graphs, axis=0) if graphs else distances
+
+    def _pairs(self, distances: Array) -> Pairs:
+        from shapeseek.rank.neighbours import Neighbours, reciprocal_jaccard
+        from shapeseek.rank.rank_graph import soft_jaccard
+
+        if not self.graded:
+            context = reciprocal_jaccard(distances, self.k1) if self.refine else None
+            return Pairs.of_labels(estimate_labels(distances, context, self.k2))
+        if self.refine:
+            return graded_pairs(distances, soft_jaccard(distances, self.k1), self.k2)
+        near = Neighbours.of_matrix(distances, self.k1).matrix(self.k1).toarray()
+        return graded_pairs(distances, 1 - near, self.k2)  # Eq. 8
+
     def _rounds(self, sample: list[Array], axes: Array, means: Array, seed: Array | None) -> Array:
-        from shapeseek.rank.neighbours import reciprocal_jaccard
-        from shapeseek.rank.pair_labels import estimate_labels
         from shapeseek.rank.psd_metric import PairLoss, minimise
 
         factor, plain = np.eye(means.shape[1]), squared_distances(means, means)
-        bias = plain.sum() / max(plain.size - len(plain), 1)
+        bias = plain.sum() / max(plain.size - len(plain), 1)  # mu of Eq. 12
         self.rounds_done_ = 0
         """Fewer than ``rounds`` if the gallery was too small to give pairs of both kinds."""
         for done in range(self.rounds):
             distances = self._set_distances(sample, axes @ factor)
-            if seed is not None and done == 0:
-                # The other method gives the order; the thresholds and soft labels need our units.
-                np.fill_diagonal(seed, -np.inf)
-                order = np.argsort(seed, axis=1, kind="stable")
-                np.put_along_axis(distances, order, np.sort(distances, axis=1), axis=1)
-            context = reciprocal_jaccard(distances, self.k1) if self.refine else None
-            labels = estimate_labels(distances, context, self.k2, self.soft_labels, self.negative_ranks)
-            if not (labels > 0).any() or not (labels < 0).any():
+            pairs = self._pairs(distances if done else self._first_graph(sample, distances, seed))
+            if not pairs.has_both_kinds:
                 break
-            if self.bias == "midway" and done == 0:
-                bias = (plain[labels > 0].mean() + plain[labels < 0].mean()) / 2
-            factor = minimise(PairLoss(means, labels, bias, self.pull / len(means)), factor, self.steps)
+            if self.graded and done == 0:
+                bias = pairs.weights @ plain[pairs.first, pairs.second] / 2
+            factor = minimise(PairLoss(means, pairs, bias, self.pull / len(means)), factor, self.steps)
             self.rounds_done_ = done + 1
         return factor

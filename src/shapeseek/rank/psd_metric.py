@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from shapeseek.arrays import Array
+from shapeseek.rank.pair_labels import Pairs
 
 _MOST_DOUBLINGS = 60
 
@@ -15,11 +16,10 @@ class PairLoss:
     ``pull`` adds pull / 2 |M - I|^2, which the paper does not have.
     """
 
-    def __init__(self, points: Array, labels: Array, bias: float, pull: float = 0) -> None:
+    def __init__(self, points: Array, pairs: Pairs, bias: float, pull: float = 0) -> None:
         self.points, self.bias, self.pull = points, bias, pull
-        self._first, self._second = np.nonzero(labels)
-        self._labels = labels[self._first, self._second]
-        self._weights = 1 / np.where(self._labels > 0, np.sum(labels > 0), np.sum(labels < 0))
+        self._first, self._second = pairs.first, pairs.second
+        self._labels, self._weights = pairs.labels, pairs.weights
 
     def distances(self, metric: Array) -> Array:
         """Eq. 3 for each labelled pair. It is linear in the metric."""

@@ -41,7 +41,7 @@ class JaccardRefinement(_Reciprocal):
 
     def __init__(self, paper: bool = False) -> None:
         self.graph = FLGE.paper(rounds=0) if paper else FLGE(rounds=0)
-        self.k1 = self.graph.k1
+        self.k1 = FLGE.paper().k1
 
     def fit(self, sets: ViewSets) -> Self:
         self.sets_ = as_rows(self._fit_sets(self.graph.fit(sets).points_)[1])[0]
