@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from synthetic import view_sets
 
 from shapeseek.arrays import unit
-from shapeseek.baselines import ed, erd, lmdf
+from shapeseek.baselines import ed, erd, lmdf, mstm
 from shapeseek.baselines.avc import x_means
 from shapeseek.baselines.hfa import HFA
 from shapeseek.formats import Shape
@@ -113,6 +113,16 @@ def test_mstm_matches_documents_by_topic_when_they_share_no_word():
     ranker = new_ranker("mstm", scales=(2,), common=2).fit([words[[2, 3] * 20], words[[4, 5] * 20], *corpus])
     scores = ranker.similarity(words[[0, 1] * 20])
     assert scores[0] > 0.9 > 0.3 > scores[1]
+
+
+def test_mstm_joins_data_sets_whose_topics_fall_into_separate_clusters():
+    random, words, labels = np.random.default_rng(0), np.eye(24, dtype=np.float32), np.arange(24) % 3
+    # Each class has four words on the first side and four on the second, and only two of them on both.
+    source, target = (
+        [words[8 * label + shift + random.integers(4, size=60)] for label in labels] for shift in (0, 2)
+    )
+    nearest = np.argsort(-mstm.across(source, labels, target), axis=1)[:, :8]
+    assert np.mean(labels[nearest] == labels[:, None]) > 0.95
 
 
 def test_hfa_joins_domains_that_have_different_features():

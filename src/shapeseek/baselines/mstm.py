@@ -1,7 +1,8 @@
 """MSTM, after Hong, Hu, Wang, Wang and Tao 2016, "Multi-View Object Retrieval via Multi-Scale Topic Models".
 
 Chosen here: dense SIFT on twelve views and 1,000 shared words; topic models of 10, 20, 40 and 80 topics
-for each data set; a common dictionary of 100 topic clusters; Hellinger distance. No label is used.
+for each data set; a common dictionary of 100 topic clusters, to which topics belong by degrees; Hellinger
+distance. No label is used.
 """
 
 from collections.abc import Sequence
@@ -18,10 +19,11 @@ from shapeseek.rank.base import (
     Features,
     Ranker,
     ViewSets,
-    nearest_rows,
     sample_positions,
     views_of,
 )
+
+_SHARPNESS = 4
 
 
 def describe(subject: Subject) -> Array:
@@ -57,8 +59,12 @@ class MSTM(Ranker):
             topics.append(np.vstack([model.fit(documents).components_ for model in models]))
         self.topics_ = np.array(topics) / np.sum(topics, axis=2, keepdims=True)
         roots = np.sqrt(self.topics_.reshape(-1, counts.shape[1]))
-        self.clusters_ = nearest_rows(roots, codebook(roots, self.common)).reshape(len(topics), -1)
-        self.points_ = np.empty((len(sets), self.common))
+        # A topic is nearest to its own data set's at the other scales, so few clusters hold both sides.
+        # Given to its own cluster alone, it would leave the two with almost nothing in common.
+        overlap = (roots @ codebook(roots, self.common).T) ** _SHARPNESS
+        self.memberships_ = np.array(np.split(overlap / overlap.sum(axis=1, keepdims=True), len(topics)))
+        """(data sets, topics, clusters)."""
+        self.points_ = np.empty((len(sets), overlap.shape[1]))
         for domain in range(len(topics)):
             self.points_[self.domains_ == domain] = self._points(counts[self.domains_ == domain], domain)
         return self
@@ -79,9 +85,7 @@ class MSTM(Ranker):
             for _ in range(30):
                 shares *= counts / (shares @ topics) @ topics.T / counts.sum(axis=1, keepdims=True)
             proportions.append(shares)
-        return np.asarray(
-            np.sqrt(np.hstack(proportions) @ np.eye(self.common)[self.clusters_[domain]] / len(self.scales))
-        )
+        return np.asarray(np.sqrt(np.hstack(proportions) @ self.memberships_[domain] / len(self.scales)))
 
 
 def across(source: list[Array], labels: Array, target: list[Array]) -> Array:
