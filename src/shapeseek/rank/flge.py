@@ -38,7 +38,7 @@ class FLGE(InductiveRanker):
 
     k1: int = 4
     """Neighbours from which each item's set grows."""
-    k2: int = 20
+    k2: int = 40
     """Length of the top list, and of the paper's bottom list."""
     rounds: int = 3
     """T. With 0 nothing is learned: the ablation GI."""
@@ -71,8 +71,8 @@ class FLGE(InductiveRanker):
     @classmethod
     def paper(cls, **changes: object) -> Self:
         """The paper's equations and settings, with the repairs that they need to run."""
-        settings = {"k1": 10, "hull": "point", "match_views": False, "graded": False, "whiten": False}
-        settings |= {"components": 600, "scale": 100.0, "pull": 0.0, "steps": 300}
+        settings = {"k1": 10, "k2": 20, "hull": "point", "match_views": False, "graded": False}
+        settings |= {"whiten": False, "components": 600, "scale": 100.0, "pull": 0.0, "steps": 300}
         return cls(**settings | changes)  # type: ignore[arg-type]
 
     def fit(self, sets: ViewSets, initial_sets: ViewSets | None = None) -> Self:

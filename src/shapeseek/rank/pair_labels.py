@@ -6,7 +6,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 
-_HARD_NEGATIVES = 150
+_HARD_NEGATIVES = 400
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ _COMPARED = (
     "default",
 )
 _FORMS = ("flge-paper", "flge")
-_SWEEPS = {"k1": [4, 5, 10, 15, 20, 25, 30], "k2": [5, 10, 15, 20, 25, 30], "rounds": [0, 1, 2, 3, 5, 8]}
+_SWEEPS = {"k1": [4, 5, 10, 15, 20, 25, 30], "k2": [5, 10, 20, 30, 40], "rounds": [0, 1, 2, 3, 5, 8]}
 
 
 def reproduce_flge(dataset: Dataset, bench: Bench, out: Path) -> Path:
