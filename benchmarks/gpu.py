@@ -16,15 +16,17 @@ from shapeseek.demo import generate
 from shapeseek.encode.devices import torch_device
 from shapeseek.encode.encoders import TransformerEncoder
 from shapeseek.encode.pretrained import NETWORKS
+from shapeseek.encode.recipes import PRESETS
 from shapeseek.encode.torch_encoder import TorchEncoder
 from shapeseek.formats import read_shape
-from shapeseek.render import camera_array, render
+from shapeseek.render import camera_array
+from shapeseek.render.views import Stage
 
 
 def measure(name, images, device):
-    network = NETWORKS[name]
-    ours = TorchEncoder(network, 4, device)
-    agreement = (ours.encode(images) * TransformerEncoder(name, merge=4).encode(images)).sum(axis=1)
+    recipe = PRESETS[name]
+    network, ours = NETWORKS[recipe.encoder], TorchEncoder(recipe, device)
+    agreement = (ours.encode(images) * TransformerEncoder(recipe).encode(images)).sum(axis=1)
     model = transformers.AutoModel.from_pretrained(
         network.checkpoint.repository, revision=network.checkpoint.revision
     )
@@ -44,6 +46,11 @@ if __name__ == "__main__":
     chosen = torch_device(sys.argv[1] if len(sys.argv) > 1 else "auto")
     with tempfile.TemporaryDirectory() as folder:
         paths = generate(Path(folder), each=10)[:: 30 if chosen.type == "cpu" else 1]
-        pictures = np.vstack([render(read_shape(path), camera_array("quad")).images for path in paths])
-    for each in NETWORKS:
-        measure(each, pictures, chosen)
+        shapes = list(map(read_shape, paths))
+    for each in "fast", "default":
+        stages = (Stage(shape, fill=PRESETS[each].fill) for shape in shapes)
+        measure(
+            each,
+            np.vstack([stage.images(camera_array("quad"), PRESETS[each].size) for stage in stages]),
+            chosen,
+        )

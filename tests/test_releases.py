@@ -144,7 +144,10 @@ def test_a_released_index_can_be_merged(release, answers, tmp_path):
 def test_a_released_recipe_gives_the_same_vectors(release, name):
     golden = release / "golden"
     recorded, expected = json.loads((golden / f"{name}.json").read_text()), np.load(golden / f"{name}.npz")
-    with Index(release / "new", **recorded["options"]) as index:
+    options = recorded["options"]
+    if "encoder" not in options:
+        options["preset"] = options.get("preset", "default") + "-1"
+    with Index(release / "new", **options) as index:
         index.add(golden / "models", golden / "photos")
         assert has_fields(index.recipe, recorded["recipe"])
         assert sorted(item.name for item in index.items()) == sorted(expected)

@@ -5,6 +5,7 @@ from shapeseek.arrays import unit
 from shapeseek.encode.encoders import TransformerEncoder, integers_are_exact
 from shapeseek.encode.patches import as_tokens
 from shapeseek.encode.pretrained import NETWORKS
+from shapeseek.encode.recipes import PRESETS, Recipe
 from shapeseek.encode.text import TextEncoder
 from shapeseek.formats import read_shape
 from shapeseek.render import camera_array, render
@@ -28,14 +29,24 @@ def test_the_graphs_match_transformers(name, images, tmp_path, monkeypatch):
     with torch.inference_mode():
         pixels = torch.tensor((images / 255 - mean) / std, dtype=torch.float32).permute(0, 3, 1, 2)
         expected = unit(model(pixel_values=pixels).pooler_output.numpy())
-    assert (TransformerEncoder(name).encode(images) * expected).sum(axis=1).min() > 0.97
+    assert (TransformerEncoder(Recipe(name, merge=1)).encode(images) * expected).sum(axis=1).min() > 0.97
     monkeypatch.setenv("SHAPESEEK_CACHE", str(tmp_path))
-    assert TransformerEncoder(name, precision="float32").encode(images) == pytest.approx(expected, abs=2e-4)
+    exact = TransformerEncoder(Recipe(name, merge=1, precision="float32"))
+    assert exact.encode(images) == pytest.approx(expected, abs=2e-4)
 
 
 def test_a_vector_does_not_depend_on_its_batch(images):
-    encoder = TransformerEncoder("dinov2-small", merge=4)
+    encoder = TransformerEncoder(Recipe("dinov2-small"))
     assert (encoder.encode(images)[1] == encoder.encode(images[1:2])[0]).all()
+
+
+def test_a_register_stands_in_for_the_sinks_that_merging_takes_away(images):
+    whole = TransformerEncoder(Recipe("siglip", merge=1)).encode(images)
+    merged = TransformerEncoder(PRESETS["default"])
+    with_register = (merged.encode(images) * whole).sum(axis=1)
+    merged._session = TransformerEncoder(Recipe("siglip"))._session
+    assert with_register.min() > 0.85
+    assert with_register.mean() > (merged.encode(images) * whole).sum(axis=1).mean() + 0.05
 
 
 def test_only_background_is_merged(images):

@@ -7,6 +7,7 @@ from meshes import shape_of
 from scipy.spatial.transform import Rotation
 
 from shapeseek.formats import Paint, Shape, read_shape
+from shapeseek.geometry.axes import Cues, own_axes
 from shapeseek.render import camera_array, render
 from shapeseek.render.cameras import looking_from
 from shapeseek.render.pose import likely_poses
@@ -79,6 +80,7 @@ def test_a_texture_is_drawn_the_right_way_up():
 @pytest.mark.parametrize("name", ["chair", "table", "car", "house", "lamp", "dog"])
 def test_up_is_among_the_likeliest_poses_of_a_turned_shape(shapes, name):
     shape, turn = read_shape(shapes / name / f"{name}_1.stl"), Rotation.random(random_state=3).as_matrix()
-    poses, _ = likely_poses(replace(shape, vertices=shape.vertices @ turn.T))
+    cues = Cues(replace(shape, vertices=shape.vertices @ turn.T))
+    poses = likely_poses(cues, own_axes(cues)).rotations
     assert (poses[:3, 2] @ turn[:, 2]).max() > 0.98
     assert np.linalg.det(poses) == pytest.approx(1)

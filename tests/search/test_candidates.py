@@ -62,5 +62,17 @@ def test_noise_in_the_graph_is_noticed(index, large):
     data[4096:] = np.random.default_rng(0).bytes(len(data) - 4096)
     file.write_bytes(data)
     assert Index(index.folder).search("3", method="cosine") == before
-    assert len(uses) == 2
+    assert len(uses) == 1
+    index.remove("4")
     assert not file.exists()
+
+
+def test_a_search_scans_where_the_graph_is_missing_and_only_a_writer_builds_it(index, large):
+    before, uses = index.search("3"), large[1]
+    shutil.rmtree(index.folder / "derived")
+    with Index(index.folder) as reader:
+        assert [hit.id for hit in reader.search("3")] == [hit.id for hit in before]
+        assert (len(uses), list(index.folder.glob("derived/*/graph"))) == (1, [])
+        index.remove("2999")
+        reader.search("3")
+        assert len(uses) == 2

@@ -11,7 +11,15 @@ from shapeseek.atomic import write_whole, writing_to
 from shapeseek.describe.cluster import ClusterDescriber
 from shapeseek.describe.describer import Describer
 from shapeseek.encode.onnx_file import is_copy_of, recipe_for
-from shapeseek.encode.recipes import OWN_FILE, READY_MADE, RESNET, Recipe, wished_recipe
+from shapeseek.encode.recipes import (
+    OWN_FILE,
+    READY_MADE,
+    RESNET,
+    Recipe,
+    as_recorded,
+    successor,
+    wished_recipe,
+)
 from shapeseek.errors import ShapeseekError, UsageError
 from shapeseek.paths import PathLike, absolute
 from shapeseek.render import camera_array
@@ -58,7 +66,7 @@ class Setup:
         recorded = self.recorded()
         if recorded is None:
             return replace(self._wish, preset=self._wish.preset or self._last_wished()).recipe(None)
-        wanted = self._wish.recipe(recorded)
+        wanted = replace(self._wish, preset=as_recorded(self._wish.preset, recorded)).recipe(recorded)
         self._was_met |= wanted == recorded
         if wanted != recorded and self._reader.dimensions():
             if self._was_met:  # another process has upgraded the index since
@@ -85,9 +93,10 @@ class Setup:
             self._database.set_setting("recipe", recipe.to_json())
 
     def begin_upgrade(self, wish: Wish) -> None:
-        """With no wish, one that is under way goes on. A wish for the present recipe calls it off."""
+        """With no wish, one that is under way goes on, or an earlier preset becomes today's. A wish for the
+        present recipe calls it off."""
         recorded, under_way = self.recorded(), self.upgrading_to()
-        wanted = wish.recipe(under_way or recorded)
+        wanted = wish.recipe(under_way or (recorded and successor(recorded)))
         with self._database.transaction(write=True):
             if wanted != under_way:
                 self._reader.looks.drop_upgrade()

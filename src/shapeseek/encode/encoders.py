@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -48,11 +48,9 @@ def graph_file(checkpoint: Checkpoint, architecture: str, *arguments: int) -> Pa
     return cached_file("-".join(map(str, parts)) + ".onnx", build)
 
 
-def open_network(checkpoint: Checkpoint, architecture: str, precision: str, *grid: int) -> Any:
-    """A transformer's session. Where 8-bit products would come out wrong, it runs in float32."""
-    return open_session(
-        graph_file(checkpoint, architecture, *grid, precision == "int8" and integers_are_exact())
-    )
+def is_quantised(precision: str) -> bool:
+    """Where 8-bit products would come out wrong, a transformer runs in float32."""
+    return precision == "int8" and integers_are_exact()
 
 
 @cache
@@ -96,11 +94,11 @@ def open_encoder(recipe: Recipe, own_file: Path, device: str = "cpu") -> Encoder
 
 def _open_transformer(recipe: Recipe, device: str) -> Encoder:
     if device == "cpu":
-        return TransformerEncoder(recipe.encoder, recipe.size, recipe.merge, recipe.precision)
+        return TransformerEncoder(recipe)
     chosen = torch_device(device.removeprefix("torch-"))
     from shapeseek.encode.torch_encoder import TorchEncoder
 
-    return TorchEncoder(NETWORKS[recipe.encoder], recipe.merge, chosen)
+    return TorchEncoder(recipe, chosen)
 
 
 class TransformerEncoder:
@@ -108,12 +106,14 @@ class TransformerEncoder:
 
     pools_views = False
 
-    def __init__(self, name: str, size: int = 224, merge: int = 1, precision: str = "int8") -> None:
-        self._network, self._merge = NETWORKS[name], merge
-        self._session = open_network(
-            self._network.checkpoint, self._network.architecture, precision, size // self._network.patch
-        )
+    def __init__(self, recipe: Recipe) -> None:
+        network = NETWORKS[recipe.encoder]
+        self._merging = network.patch, recipe.merge, network.cells_kept_single(recipe)
+        arguments = [recipe.size // network.patch, is_quantised(recipe.precision)]
+        if recipe.register:
+            arguments.append(True)
+        self._session = open_session(graph_file(network.checkpoint, network.architecture, *arguments))
 
     def encode(self, images: Array) -> Array:
-        feeds = (as_tokens(image, self._network.patch, self._merge, self._network.sinks) for image in images)
+        feeds = (as_tokens(image, *self._merging) for image in images)
         return unit(np.array([self._session.run(None, feed)[0].ravel() for feed in feeds]))

@@ -4,6 +4,7 @@ The image transformers take one picture as tokens (see `patches`): ``pixels`` (t
 from 0 to 255, and ``cells`` (tokens, grid cells), which marks the cells that each token stands for.
 """
 
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from safetensors import safe_open
 
 from shapeseek.arrays import Array
 from shapeseek.encode.graph import Graph
+from shapeseek.encode.pretrained import SIGLIP_REGISTER
 from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
 from shapeseek.encode.transformer import (
     Block,
@@ -75,7 +77,7 @@ def dinov2(file: Path, grid: int, quantised: bool) -> bytes:
     return graph.serialise(graph.linear(pooled, *unrotate))
 
 
-def siglip(file: Path, grid: int, quantised: bool) -> bytes:
+def siglip(file: Path, grid: int, quantised: bool, has_register: bool = False) -> bytes:
     """The attention-pooled image embedding, which shares a space with SigLIP's text tower."""
     weights, graph = _Weights(file, "vision_model."), Graph(quantised)
     positions = _resized(weights["embeddings.position_embedding.weight"], grid)
@@ -84,7 +86,13 @@ def siglip(file: Path, grid: int, quantised: bool) -> bytes:
     patch_layer = weights.layer("embeddings.patch_embedding")
     stream, sizes = _embed(graph, patch_layer, positions, (0.5,) * 3, (0.5,) * 3)
     probe_bias, key_bias = _key_bias(graph, sizes)
-    stream = _siglip_blocks(graph, weights, stream, key_bias, heads)
+    for number, block in enumerate(_siglip_blocks(weights)):
+        stream = add_block(graph, stream, block, key_bias, heads, "tanh")
+        if has_register and number == SIGLIP_REGISTER.block:
+            sink = block.contract[0][SIGLIP_REGISTER.neuron] * SIGLIP_REGISTER.activation
+            stream = graph.op("Concat", stream, into_stream(sink)[None, None], axis=1)
+            sizes = graph.op("Concat", sizes, np.array([SIGLIP_REGISTER.count], float), axis=0)
+            probe_bias, key_bias = _key_bias(graph, sizes)
 
     query, key, value = zip(
         np.split(weights["head.attention.in_proj_weight"].T, 3, axis=1),
@@ -110,7 +118,8 @@ def siglip_text(file: Path, quantised: bool) -> bytes:
     positions = into_stream(weights["embeddings.position_embedding.weight"])
     ids = graph.op("Cast", graph.input("ids", [1, len(positions)]), to=TensorProto.INT64)
     stream = graph.op("Add", graph.op("Gather", table, ids), positions)
-    stream = _siglip_blocks(graph, weights, stream, "", table.shape[1] // _HEAD_WIDTH)
+    for block in _siglip_blocks(weights):
+        stream = add_block(graph, stream, block, "", table.shape[1] // _HEAD_WIDTH, "tanh")
     pooled = normalised(graph, graph.op("Gather", stream, np.int64(-1), axis=1), table.shape[1])
     return graph.serialise(
         graph.linear(pooled, *after_norm(weights.layer("final_layer_norm"), weights.layer("head")))
@@ -139,7 +148,7 @@ def resnet18(file: Path) -> bytes:
     return graph.serialise(graph.op("Flatten", graph.op("GlobalAveragePool", x)))
 
 
-def _siglip_blocks(graph: Graph, weights: _Weights, stream: str, key_bias: str, heads: int) -> str:
+def _siglip_blocks(weights: _Weights) -> Iterator[Block]:
     parts = [
         "layer_norm1",
         *(f"self_attn.{x}_proj" for x in ("q", "k", "v", "out")),
@@ -148,9 +157,7 @@ def _siglip_blocks(graph: Graph, weights: _Weights, stream: str, key_bias: str, 
         "mlp.fc2",
     ]
     for number in range(weights.count("layer_norm1.weight")):
-        block = Block(*(weights.layer(f"encoder.layers.{number}.{part}") for part in parts))
-        stream = add_block(graph, stream, block, key_bias, heads, "tanh")
-    return stream
+        yield Block(*(weights.layer(f"encoder.layers.{number}.{part}") for part in parts))
 
 
 def _embed(

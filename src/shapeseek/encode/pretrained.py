@@ -3,7 +3,23 @@
 from dataclasses import dataclass
 
 from shapeseek.encode.hub import Checkpoint
-from shapeseek.encode.recipes import WEIGHTS
+from shapeseek.encode.recipes import WEIGHTS, Recipe
+
+
+@dataclass(frozen=True)
+class Register:
+    """A ready-made attention sink, as in Jiang et al. 2025, "Vision transformers don't need trained
+    registers". A network that is given one needs none of its own among the background's tokens."""
+
+    block: int
+    neuron: int
+    """In that block's MLP. A sink is all but a multiple of what this neuron writes."""
+    activation: float
+    count: int
+    """How many sinks a whole picture usually has."""
+
+
+SIGLIP_REGISTER = Register(block=5, neuron=2442, activation=280, count=4)
 
 
 @dataclass(frozen=True)
@@ -16,6 +32,9 @@ class Network:
     patch: int
     sinks: tuple[int, ...] = ()
     """Grid cells, at 224 pixels, whose tokens grow twenty times larger than the rest."""
+
+    def cells_kept_single(self, recipe: Recipe) -> tuple[int, ...]:
+        return () if recipe.register else self.sinks
 
 
 NETWORKS = {

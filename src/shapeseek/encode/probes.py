@@ -1,5 +1,5 @@
-"""Two directions in each encoder's space, fitted by ``scripts/fit_probes.py`` to the demo's generated
-shapes and to nothing else."""
+"""Directions in each encoder's space. ``scripts/fit_probes.py`` fitted them to the demo's generated shapes,
+and ``upright-2`` also to game models by Quaternius (CC0)."""
 
 import json
 from functools import cache
@@ -16,10 +16,11 @@ PROBE_CAMERA = (-55, 25)
 
 
 @cache
-def probe(encoder: str, name: Literal["upright", "sketch"]) -> Array | None:
+def probe(encoder: str, name: Literal["upright", "upright-2", "usual-2", "sketch"]) -> Array | None:
     """None for an encoder that has none.
 
-    ``upright`` times a unit view vector is the log odds that the view shows its object upright.
+    ``upright`` and ``upright-2`` times a unit view vector are the log odds that the view shows its object
+    upright, for the pose rules of those names. ``usual-2`` is the latter's mean over all poses.
     ``sketch`` is the mean step from a render's vector to that of a line drawing of it.
     """
     weights = json.loads(PROBES.read_text("utf-8")).get(encoder, {}).get(name)

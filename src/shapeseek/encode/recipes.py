@@ -25,11 +25,17 @@ class Recipe:
     merge: int = 4
     """The side of the blocks within which background patches merge; 1 for none."""
     poses: int = 3
-    """How many likely poses the encoder may be shown before one is chosen. An askew model gets all six."""
+    """For ``upright-1``: how many likely poses the encoder may be shown before one is chosen."""
     colour: bool = False
     """Whether colour and texture are drawn."""
     pose: str = "upright-1"
     shading: str = "phong-1"
+    views: int = 0
+    """For ``upright-2``: how many views are shared out among the likely poses."""
+    fill: float = 0.9
+    """The share of a picture's side that a shape takes. Tokens, and so time, go with its square."""
+    register: bool = False
+    """Whether SigLIP is given its attention sinks, in place of keeping the cells where it would make them."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -66,11 +72,18 @@ WEIGHTS = {
     "resnet18": "65a5785d9156231087c481e0c7dd33a5ff6f7e3e",
 }
 
+_DINO, _SIGLIP = (Recipe(name, WEIGHTS[name]) for name in ("dinov2-small", "siglip"))
+
 PRESETS = {
-    "fast": Recipe("dinov2-small", WEIGHTS["dinov2-small"]),
-    "default": Recipe("siglip", WEIGHTS["siglip"]),
-    "accurate": Recipe("siglip", WEIGHTS["siglip"], cameras="tiers", merge=2, poses=4),
+    "fast": replace(_DINO, pose="upright-2", views=5, size=168, merge=6),
+    "default": replace(_SIGLIP, pose="upright-2", views=5, fill=0.7, merge=7, register=True),
+    "accurate": replace(_SIGLIP, pose="upright-2", views=14, cameras="tiers", merge=5, register=True),
+    # What those names meant in the first release. An index keeps its own until it is upgraded.
+    "fast-1": _DINO,
+    "default-1": _SIGLIP,
+    "accurate-1": replace(_SIGLIP, cameras="tiers", merge=2, poses=4),
 }
+_SUCCESSORS = {"fast-1": "fast", "default-1": "default", "accurate-1": "accurate"}
 
 
 RESNET = Recipe("resnet18", WEIGHTS["resnet18"], "float32", "ring12", merge=1, poses=1)
@@ -82,7 +95,7 @@ def _unknown_values(values: dict[str, Any]) -> list[str]:
         "encoder": {*WEIGHTS, OWN_FILE, READY_MADE},
         "precision": {"int8", "float32"},
         "cameras": set(CAMERA_ARRAYS),
-        "pose": {"upright-1"},
+        "pose": {"upright-1", "upright-2"},
         "shading": {"phong-1"},
     }
     if values["encoder"] in WEIGHTS:
@@ -95,10 +108,31 @@ def _unknown_values(values: dict[str, Any]) -> list[str]:
     ]
 
 
+def successor(recipe: Recipe) -> Recipe:
+    """Today's form of an earlier preset, with the same choices. Any other recipe is its own."""
+    if (earlier := _earlier_preset(recipe)) is None:
+        return recipe
+    today = replace(PRESETS[_SUCCESSORS[earlier]], colour=recipe.colour)
+    return today if recipe.cameras == PRESETS[earlier].cameras else replace(today, cameras=recipe.cameras)
+
+
+def as_recorded(preset: str | Recipe | None, recorded: Recipe | None) -> str | Recipe | None:
+    """To an index that an earlier preset made, that preset's name goes on meaning it."""
+    earlier = recorded and _earlier_preset(recorded)
+    return earlier if earlier and _SUCCESSORS[earlier] == preset else preset
+
+
+def _earlier_preset(recipe: Recipe) -> str | None:
+    for name in _SUCCESSORS:
+        if replace(recipe, colour=False, cameras=PRESETS[name].cameras) == PRESETS[name]:
+            return name
+    return None
+
+
 def wished_recipe(recorded: Recipe | None, preset: str | Recipe | None, **changes: Any) -> Recipe:
     """The recipe that a request means. What it leaves as None comes from the index, or the default."""
     if isinstance(preset, str) and preset not in PRESETS:
-        raise UsageError(f"Unknown preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+        raise UsageError(f"Unknown preset {preset!r}. Choose from: {', '.join(_SUCCESSORS.values())}.")
     base = PRESETS[preset] if isinstance(preset, str) else preset or recorded or PRESETS["default"]
     if recorded:
         base = replace(base, colour=recorded.colour)

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from shapeseek.arrays import Array, unit
-from shapeseek.encode.encoders import open_network
+from shapeseek.encode.encoders import graph_file, is_quantised
 from shapeseek.encode.hub import tokenizer_file
 from shapeseek.encode.pretrained import NETWORKS
+from shapeseek.encode.runtime import open_session
 
 _LENGTH, _END = 64, 1
 # SigLIP was trained on lower-case text with no punctuation.
@@ -23,7 +24,7 @@ class TextEncoder:
 
         checkpoint = NETWORKS["siglip"].checkpoint
         self._tokenizer = Tokenizer.from_file(str(tokenizer_file(checkpoint)))
-        self._session = open_network(checkpoint, "siglip_text", precision)
+        self._session = open_session(graph_file(checkpoint, "siglip_text", is_quantised(precision)))
 
     def token_ids(self, text: str) -> list[int]:
         plain = " ".join(text.encode(errors="ignore").decode().lower().translate(_NO_PUNCTUATION).split())

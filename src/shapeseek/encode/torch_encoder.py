@@ -10,8 +10,8 @@ import transformers
 
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.patches import merged_cells
-from shapeseek.encode.pretrained import Network
-from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD
+from shapeseek.encode.pretrained import NETWORKS, SIGLIP_REGISTER
+from shapeseek.encode.recipes import IMAGENET_MEAN, IMAGENET_STD, Recipe
 from shapeseek.errors import EncoderError
 
 _BATCH = 128
@@ -26,8 +26,9 @@ class TorchEncoder:
 
     pools_views = False
 
-    def __init__(self, network: Network, merge: int, device: torch.device) -> None:
-        self._network, self._merge, self._device = network, merge, device
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        network, self._device, self._has_register = NETWORKS[recipe.encoder], device, recipe.register
+        self._merging = network.patch, recipe.merge, network.cells_kept_single(recipe)
         self._dtype = torch.float32 if device.type == "cpu" else torch.float16
         self._is_siglip = network.architecture == "siglip"
         network.checkpoint.file("config.json")
@@ -38,12 +39,7 @@ class TorchEncoder:
 
     def encode(self, images: Array) -> Array:
         """Whichever thread gets the device takes every waiting request with it."""
-        groups = np.array(
-            [
-                merged_cells(image, self._network.patch, self._merge, self._network.sinks)[1]
-                for image in images
-            ]
-        )
+        groups = np.array([merged_cells(image, *self._merging)[1] for image in images])
         mine: Future[Array] = Future()
         self._requests.put((images, groups, mine))
         with self._running:
@@ -83,10 +79,20 @@ class TorchEncoder:
         labels = torch.from_numpy(groups).to(self._device)
         together = (labels[:, :, None] == labels[:, None]).to(self._dtype)
         tokens[:, -len(positions) :] += together / together.sum(dim=2, keepdim=True) @ positions - positions
-        hidden = model.encoder(tokens).last_hidden_state
+        hidden = (
+            self._with_register(tokens) if self._has_register else model.encoder(tokens).last_hidden_state
+        )
         pooled = (
             model.head(model.post_layernorm(hidden)) if self._is_siglip else model.layernorm(hidden)[:, 0]
         )
         if not pooled.isfinite().all():
             raise EncoderError("half precision overflowed; index with --device cpu")
         return unit(pooled.float().cpu().numpy())
+
+    def _with_register(self, tokens: torch.Tensor) -> torch.Tensor:
+        for number, block in enumerate(self._model.encoder.layers):
+            tokens = block(tokens, None)
+            if number == SIGLIP_REGISTER.block:
+                sink = block.mlp.fc2.weight[:, SIGLIP_REGISTER.neuron] * SIGLIP_REGISTER.activation
+                tokens = torch.cat([tokens, sink.expand(len(tokens), SIGLIP_REGISTER.count, -1)], dim=1)
+        return tokens

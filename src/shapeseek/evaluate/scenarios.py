@@ -63,7 +63,7 @@ def without_labels(ranker: Callable[[], Ranker]) -> CrossMethod:
     """Any unsupervised method, fitted to both sides together."""
 
     def method(source: list[Array], labels: Array, target: list[Array]) -> Array:
-        if getattr(getattr(ranker(), "initial", None), "needs", None):
+        if (initial := ranker().initial) and initial.features:
             raise UsageError(
                 "A method that ranks geometry or pictures can seed FLGE only within one collection."
             )

@@ -32,7 +32,8 @@ def write_files(trial: Trial, evaluation: Evaluation, folder: Path) -> None:
     plots.precision_recall(evaluation.scores, "Precision and recall").savefig(folder / "precision-recall.png")
     write_trec_qrels(folder / "qrels.txt", trial.query_ids, trial.gallery_ids, trial.labels.of)
 
-    views = [trial.query_reader.stored(content).views for content, _ in trial.queries]
+    queries = [trial.query_reader.stored(content) for content, _ in trial.queries]
+    views = [query.views for query in queries]
     for method in evaluation.scores:
         if method.endswith(".matrix"):
             continue
@@ -43,6 +44,7 @@ def write_files(trial: Trial, evaluation: Evaluation, folder: Path) -> None:
             places = trial.places(trial.query_ids)
             write_matrix(folder / f"{method}.matrix", trial.rankings(method), places, trial.labels.listed)
         ranker = trial.searcher.rankers.get(method).ranker
-        if len(views) > 4 and (points := ranker.embedding(views)) is not None:
+        inputs = [trial.searcher.rankers.input_of(ranker, query) for query in queries]
+        if len(views) > 4 and (points := ranker.embedding(inputs)) is not None:
             spaces = {"Before learning": mean_views(views), f"After: {method}": points}
             plots.tsne(spaces, trial.query_labels).savefig(folder / f"{method}-tsne.png")

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from shapeseek.geometry.pair_tables import Pairs
 
-VERSION = 1
+VERSION = 2
 """Raise this when the channel changes its meaning. `index` then measures every model again."""
 
 # Signatures this close may be of one shape. Only their moments count: noise changes the area a lot.
 SIGNATURE_MOMENTS, SIGNATURE_RADIUS = 8, 0.03
+FORM_LENGTH = 389
 
 
 class SmallMesh(NamedTuple):
@@ -36,3 +37,5 @@ class Geometry:
     """Values for `Item`'s fields of the same names."""
     boxes: list[tuple[float, ...]]
     """Every three sides that it may be asked for by, each longest first."""
+    form: bytes = b""
+    """`form.form`, little-endian."""

@@ -68,8 +68,11 @@ class Ranker(Learned, ABC):
     """Whether items can come and go through `update`, without a fresh fit."""
     learns: ClassVar[bool] = True
     """False if a fresh fit would give the same as `update`."""
+    can_take_form: ClassVar[bool] = False
+    form_columns: int = 0
+    """If not 0, each view comes with so many more columns: its shape's form, or zeros if it has none."""
     initial: Ranker | None = None
-    """Another ranker that this one starts from. If that has `features`, `fit` gets them as well."""
+    """Another ranker that this one starts from. If that takes other inputs, `fit` gets them as well."""
 
     @abstractmethod
     def fit(self, sets: ViewSets) -> Self:

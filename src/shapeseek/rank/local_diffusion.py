@@ -1,4 +1,4 @@
-"""The default ranking: within-item whitening, then diffusion over the query's own neighbourhood.
+"""The default ranking: whitened looks beside the form, then diffusion over the query's own neighbourhood.
 
 The graph is built for each query from its short list. So there is no graph to keep up to date, the
 cost does not grow with the gallery, and a query from outside is treated exactly like a member.
@@ -18,14 +18,20 @@ from shapeseek.rank.base import (
     dot_among,
     mean_views,
     packed,
+    principal_axes,
     reranked,
     top,
+    views_of,
 )
-from shapeseek.rank.whitening import Whitening, learning_sample
+from shapeseek.rank.whitening import Whitening, learning_positions, whitening_by_neighbours
 
 SHORT_LIST = 160
+_COMPONENTS, _FLOOR = 160, 0.3
+_FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.6
+# Among shapes of one form, what little differs is noise, and must not be scaled up.
+_LEAST_FORM = 0.7
 _NEIGHBOURS = 6
-_SPREAD = 0.9
+_SPREAD = 0.95
 _DIRECT_SHARE = 0.2
 # An index's gallery is in a hash's order, so its first rows are a fair sample of what is not a match.
 BACKGROUND = 512
@@ -36,18 +42,43 @@ class LocalDiffusion(InductiveRanker):
     """Scores are 0.8 x the likeness of two items' diffusions + 0.2 x their whitened cosine."""
 
     best_score = 1.0
+    can_take_form = True
     short_list = SHORT_LIST
     per_item = ("points_",)
     points_: Array
 
     def fit(self, sets: ViewSets) -> Self:
-        whitening = Whitening().fit(learning_sample(sets))
+        sample = [views_of(sets, position) for position in learning_positions(sets)]
+        width = sample[0].shape[1] - self.form_columns
+        whitening = Whitening(_COMPONENTS, _FLOOR).fit([unit(views[:, :width]) for views in sample])
         self.centre_, self.projection_ = whitening.centre_, whitening.axes_
+        forms = np.array([views[0, width:] for views in sample if views[0, width:].any()])
+        self.form_centre_ = forms.mean(axis=0) if len(forms) else np.zeros(0, np.float32)
+        self.form_axes_ = np.zeros((0, 0), np.float32)
+        if len(forms):
+            self.form_axes_ = principal_axes(forms - self.form_centre_, _FORM_COMPONENTS).astype(np.float32)
+        self.mixing_ = whitening_by_neighbours(self._joined(sample))
         return self._hold(sets)
 
     def transform(self, sets: ViewSets) -> Array:
-        """(items, components) unit-length points."""
-        return unit((mean_views(sets) - self.centre_) @ self.projection_)
+        """(items, components) unit-length points. The sets may come with or without the form's columns."""
+        return unit(self._joined(sets) @ self.mixing_)
+
+    def by_looks(self, sets: ViewSets) -> Array:
+        """(items, components) unit-length points that owe nothing to the form."""
+        width = len(self.centre_)
+        looks = [views_of(sets, position)[:, :width] for position in range(len(sets))]
+        return unit((mean_views(looks) - self.centre_) @ self.projection_)
+
+    def _joined(self, sets: ViewSets) -> Array:
+        """What has no form, such as a photo, counts as having the usual one."""
+        forms = np.zeros((len(sets), len(self.form_centre_)), np.float32)
+        for position in range(len(sets) if len(self.form_centre_) else 0):
+            if (form := views_of(sets, position)[0, len(self.centre_) :]).any():
+                forms[position] = form - self.form_centre_
+        forms = forms @ self.form_axes_
+        forms /= np.maximum(np.linalg.norm(forms, axis=1, keepdims=True), _LEAST_FORM)
+        return unit(np.hstack([self.by_looks(sets), _FORM_WEIGHT * forms]))
 
     def rows(self, sets: ViewSets) -> tuple[Array]:
         return (self.transform(sets),)
@@ -60,9 +91,9 @@ class LocalDiffusion(InductiveRanker):
         scores = dot_among(self.points_, self.transform([query])[0], among)
         near = top(scores, SHORT_LIST)
         stored, bounds = packed(views_at(near))
-        likeness = self.transform(unit(stored)) @ self.transform(query).T
-        best = np.maximum.reduceat(likeness, bounds[:-1]).mean(axis=1)
-        return reranked(scores, near, (scores[near] + best) / 2)
+        mean = self.by_looks(np.split(stored, bounds[1:-1])) @ self.by_looks([query])[0]
+        best = np.maximum.reduceat(self.by_looks(stored) @ self.by_looks(query).T, bounds[:-1]).mean(axis=1)
+        return reranked(scores, near, (mean + best) / 2)
 
     def is_weak(self, query: Array, best: Array) -> bool:
         """Whether the best few fail to stand out from this query's likeness to the gallery at large."""

@@ -16,17 +16,25 @@ _MOST_VIEWS = 20_000
 _MOST_AXES = 1024
 # Image features hold this much in about 128 components; other vectors may need more.
 _ENERGY_KEPT = 0.85
+_NEIGHBOURS = 5
+# Less alike than this, neighbours are not of one kind. More alike, they are copies and say nothing of it.
+_AKIN, _TWINS = 0.5, 0.98
+_FLOOR, _ENOUGH_PAIRS = 0.6, 1000
+
+
+def learning_positions(sets: ViewSets, most: int = _MOST_ITEMS) -> Array:
+    """Distinct items, few enough to learn from in a second or two."""
+    positions, views = sample_positions(sets, most), 0
+    for count, position in enumerate(positions, start=1):
+        views += len(views_of(sets, position))
+        if views >= _MOST_VIEWS and count >= 1000:
+            return positions[:count]
+    return positions
 
 
 def learning_sample(sets: ViewSets, most: int = _MOST_ITEMS) -> list[Array]:
-    """Unit-length views of distinct items, few enough to learn from in a second or two."""
-    sample, views = [], 0
-    for position in sample_positions(sets, most):
-        sample.append(unit(views_of(sets, position)))
-        views += len(sample[-1])
-        if views >= _MOST_VIEWS and len(sample) >= 1000:
-            break
-    return sample
+    """The unit-length views at the `learning_positions`."""
+    return [unit(views_of(sets, position)) for position in learning_positions(sets, most)]
 
 
 class Whitening:
@@ -36,8 +44,9 @@ class Whitening:
     axes_: Array
     """(dimensions, components)."""
 
-    def __init__(self, components: int = 128) -> None:
-        self.components = components
+    def __init__(self, components: int = 128, floor: float = 0.5) -> None:
+        """``floor`` is the variance that every direction is taken to have, as a share of the mean."""
+        self.components, self.floor = components, floor
 
     def fit(self, sample: ViewSets) -> Self:
         views, bounds = packed(sample)
@@ -49,7 +58,7 @@ class Whitening:
             axes = principal_axes(residuals, _MOST_AXES)
             variance = np.square(residuals @ axes.astype(np.float32)).mean(axis=0)
             # Many views average viewpoint away by themselves, and whitening then only costs.
-            floor = 0.5 * max(np.median(counts) / 4, 1) ** 1.5 * variance.sum() / views.shape[1]
+            floor = self.floor * max(np.median(counts) / 4, 1) ** 1.5 * variance.sum() / views.shape[1]
             shrink = 1 - np.sqrt(floor / (variance + floor))
 
         def whitened(rows: Array) -> Array:
@@ -66,3 +75,25 @@ class Whitening:
 
     def transform(self, views: Array) -> Array:
         return np.asarray((unit(views) - self.centre_) @ self.axes_)
+
+
+def whitening_by_neighbours(points: Array) -> Array:
+    """A square matrix that discounts the ways in which unit-length points differ from their neighbours.
+
+    Two items that are each among the other's nearest are mostly of one kind, so what differs between them
+    is style and not kind. The fewer such pairs there are, the less it does.
+    """
+    identity = np.eye(points.shape[1], dtype=np.float32)
+    if len(points) <= _NEIGHBOURS:
+        return identity
+    likeness = points @ points.T
+    likeness[likeness > _TWINS] = -np.inf
+    nearest = np.argpartition(likeness, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:]
+    is_mutual = (nearest[nearest] == np.arange(len(points))[:, None, None]).any(axis=2)
+    rows, places = np.nonzero(is_mutual & (np.take_along_axis(likeness, nearest, axis=1) > _AKIN))
+    gaps = points[rows] - points[nearest[rows, places]]
+    if not len(gaps):
+        return identity
+    variance, axes = np.linalg.eigh(gaps.T @ gaps)
+    floor = variance.mean() * (_FLOOR + (_ENOUGH_PAIRS / len(gaps)) ** 2)
+    return np.asarray((axes * np.sqrt(floor / (variance + floor))) @ axes.T, np.float32)

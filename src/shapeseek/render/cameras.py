@@ -55,8 +55,10 @@ def _eth_hemisphere() -> Array:
     return np.unique(np.vstack(triangles).round(9) + 0.0, axis=0)
 
 
+PRESET_ARRAYS = {"quad", "tiers"}
+"""The first few of these are a fair set by themselves."""
+
 CAMERA_ARRAYS: dict[str, Callable[[], Array]] = {
-    # The presets' own. The first half of each is a fair set by itself.
     "quad": lambda: at_angles([(-55, 25), (125, 25), (35, 25), (215, 25)]),
     "tiers": lambda: at_angles(
         [

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 
 from shapeseek.arrays import Array
 from shapeseek.formats import Shape
+from shapeseek.geometry.axes import Cues, own_axes
 from shapeseek.geometry.changes import Side
 from shapeseek.geometry.comparison import Comparison
 from shapeseek.geometry.fitting import posed
@@ -30,7 +31,8 @@ def picture_of_changes(first: Solid, second: Solid, found: Comparison, names: tu
     pose = np.array(found.transform)
     sides = Side.both(first, second, found)
     shapes = [as_surface(solid.bulk) for solid in (first, second)]
-    upright = likely_poses(Frame.of_all(shapes[1]).shape)[0][0]
+    cues = Cues(Frame.of_all(shapes[1]).shape)
+    upright = likely_poses(cues, own_axes(cues)).rotations[0]
     together = np.vstack([posed(shapes[0].vertices, pose), shapes[1].vertices])
     centre = (together.min(axis=0) + together.max(axis=0)) / 2
     to_stage = np.diag([0, 0, 0, 1.0])

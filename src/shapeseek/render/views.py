@@ -11,7 +11,6 @@ from shapeseek.render import raster
 from shapeseek.render.cloud import as_surface
 
 _OVERSAMPLING = 2
-_FILL = 0.9
 # A lamp above the left shoulder; then the ambient, headlight, diffuse and specular strengths.
 _LIGHT = np.array([*unit(np.array([-0.4, 0.6, 0.7])), 0.15, 0.2, 0.45, 0.1])
 _HOLLOWS = 0.5
@@ -35,8 +34,8 @@ class Views:
 class Stage:
     """A shape made ready to be drawn many times. Paint is drawn if the shape has any."""
 
-    def __init__(self, shape: Shape, steady: bool = False) -> None:
-        self._steady = steady
+    def __init__(self, shape: Shape, steady: bool = False, fill: float = 0.9) -> None:
+        self._steady, self._fill = steady, fill
         shape = Frame.of_all(as_surface(shape)).shape
         self._vertices, self._faces, self._paint = shape.vertices, shape.faces, shape.paint
 
@@ -51,7 +50,7 @@ class Stage:
     def depth_images(self, cameras: Array, size: int) -> Array:
         """(views, size, size) uint8, brighter where nearer and 0 off the shape. Not anti-aliased."""
         screens = (
-            raster.project(self._vertices, np.ascontiguousarray(each), size, _FILL, self._steady)
+            raster.project(self._vertices, np.ascontiguousarray(each), size, self._fill, self._steady)
             for each in cameras
         )
         nearness = np.array([raster.rasterise(screen, self._faces, size)[1] for screen in screens])
@@ -61,7 +60,7 @@ class Stage:
 
     def _draw(self, camera: Array, size: int) -> tuple[Array, Array]:
         camera, vertices, faces = np.ascontiguousarray(camera, np.float64), self._vertices, self._faces
-        screen = raster.project(vertices, camera, size * _OVERSAMPLING, _FILL, self._steady)
+        screen = raster.project(vertices, camera, size * _OVERSAMPLING, self._fill, self._steady)
         brightness, face_at, nearness = lit(screen, vertices, faces, camera, size * _OVERSAMPLING)
         picture = brightness[..., None]
         if self._paint is not None:

@@ -25,7 +25,7 @@ class Bench:
 
     def index(self, backbone: str, collections: dict[str, Dataset]) -> Index:
         identity = [
-            backbone,
+            PRESETS.get(backbone, backbone),
             self.cameras,
             *(sorted(map(str, each.sources)) for each in collections.values()),
         ]

@@ -13,7 +13,7 @@ from shapeseek.store.database import Database
 from shapeseek.store.derived import Derived, Saved
 
 GRAPH_FROM = 100_000
-# Newer items than the graph holds are scored exactly, until there are this many.
+# Newer items than the graph holds are scored exactly. A writer adds them once there are this many.
 _MOST_OUTSIDE = 2000
 _MOST_CANDIDATES = 5000
 
@@ -55,7 +55,8 @@ class Candidates:
         return np.union1d(found, within(np.append(outside, copies), allowed))
 
     def settle(self) -> None:
-        """Build or extend the graph as needed, and save it."""
+        """Build or extend the graph as needed, and save it. For the writer: it can take minutes, so a search
+        scans whatever the graph lacks instead."""
         plain, rows = self._rankers.mean_vectors(exact=True)
         if len(plain.contents) < GRAPH_FROM:
             self._derived.keep_only("graph", [])
@@ -84,11 +85,6 @@ class Candidates:
                 or (self._saved and not self._saved.is_unchanged())
             ):
                 graph = self._load()
-                is_wanting = graph is None or graph.lacks(fitted.contents).sum() > _MOST_OUTSIDE
-                # A graph that cannot be saved is not worth building.
-                if is_wanting and not self._database.is_read_only and not self._database.is_being_written():
-                    self.settle()
-                    graph = self._load()
                 outside = fitted.contents[graph.lacks(fitted.contents)] if graph else fitted.contents
                 held = self._held = fitted.generation, graph, outside
             return held[1], fitted.positions(held[2])

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from shapeseek.errors import UsageError
+from shapeseek.geometry.channel import FORM_LENGTH
 from shapeseek.rank.base import Ranker
 
 _FLGE, _PAPER = "rank.flge:FLGE", "rank.flge:FLGE.paper"
@@ -47,3 +48,12 @@ def new_ranker(method: str, **changes: Any) -> Ranker:
     module, name = place.split(":")
     build: Any = reduce(getattr, name.split("."), import_module(f"shapeseek.{module}"))
     return build(**settings | changes)  # type: ignore[no-any-return]
+
+
+def index_ranker(method: str) -> Ranker:
+    """As `new_ranker`, for an index's items. Those have forms, which it takes if it can."""
+    ranker = new_ranker(method)
+    for each in ranker, ranker.initial:
+        if each and each.can_take_form:
+            each.form_columns = FORM_LENGTH
+    return ranker

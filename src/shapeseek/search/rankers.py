@@ -16,11 +16,12 @@ from shapeseek.rank.base import Ranker, ViewSets
 from shapeseek.rank.cosine import Cosine
 from shapeseek.rank.local_diffusion import LocalDiffusion
 from shapeseek.search.features import FeatureStore
-from shapeseek.search.methods import new_ranker
+from shapeseek.search.methods import index_ranker
+from shapeseek.search.query import Query
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.derived import Derived, Saved
 from shapeseek.store.filter import Filter
-from shapeseek.store.reader import Reader, StoredViews
+from shapeseek.store.reader import Reader, StoredViews, ViewsAndForms, beside_form
 
 # Up to this size every change means a fresh fit, so results do not depend on the index's history.
 _ALWAYS_REFIT_UP_TO = 5000
@@ -112,11 +113,18 @@ class Rankers:
             )
         return names
 
-    def inputs(self, method: str, contents: Array) -> Sequence[Array]:
-        """What a method ranks, for each content."""
-        if features := self._new(method).features:
-            return self.features.of_contents(features, contents)
-        return StoredViews(self._reader, contents)
+    def inputs(self, ranker: Ranker, contents: Array) -> Sequence[Array]:
+        """What a ranker ranks, for each content."""
+        if ranker.features:
+            return self.features.of_contents(ranker.features, contents)
+        return (ViewsAndForms if ranker.form_columns else StoredViews)(self._reader, contents)
+
+    def input_of(self, ranker: Ranker, query: Query) -> Array:
+        if ranker.features:
+            return self.features.of_query(ranker.features, query)
+        if ranker.form_columns:
+            return beside_form(query.views, query.geometry.form if query.geometry else b"")
+        return query.views
 
     def mean_vectors(self, exact: bool = False) -> tuple[Fitted, Array]:
         """The plain cosine ranker, and the unit-length mean vector at each of its positions."""
@@ -124,12 +132,12 @@ class Rankers:
         return fitted, cast(Cosine, fitted.ranker).means_
 
     def whitened(self, sets: ViewSets) -> Array:
-        """(items, components) points in the default ranking's space."""
-        return cast(LocalDiffusion, self.get("default").ranker).transform(sets)
+        """(items, components) points: looks as the default ranking whitens them."""
+        return cast(LocalDiffusion, self.get("default").ranker).by_looks(sets)
 
     def _new(self, method: str) -> Ranker:
         if not method.startswith(_ADAPTED):
-            return new_ranker(method)
+            return index_ranker(method)
         _, token, gallery = method.split("-")
         return AdaptedGallery(Adapter().restore(self._adaptations.state(token)), cast(Side, gallery))
 
@@ -168,12 +176,12 @@ class Rankers:
             # While files pour in, refit only each time that the index doubles.
             bearable = 0.5 if provisional else _REFIT_AFTER_DRIFT if large else 0
             if len(kept) and (changes <= bearable * len(contents) or (large and not ranker.learns)):
-                ranker.restore(old.ranker.state()).update(kept, self.inputs(method, added))
+                ranker.restore(old.ranker.state()).update(kept, self.inputs(ranker, added))
                 contents, drift = np.append(old.contents[kept], added), changes
         if drift is None:
-            seeding = ranker.initial and ranker.initial.features
-            seeds = [self.features.of_contents(seeding, contents)] if seeding else []
-            ranker.fit(self.inputs(method, contents), *seeds)
+            first = ranker.initial
+            seeds = [self.inputs(first, contents)] if first and (first.features or first.form_columns) else []
+            ranker.fit(self.inputs(ranker, contents), *seeds)
         good_until = started + 10 * (time.monotonic() - started) if large else 0
         identity = self._database.identity
         fitted = Fitted(method, ranker, identity, generation, contents, drift or 0, provisional, good_until)

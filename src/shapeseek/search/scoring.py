@@ -65,7 +65,7 @@ class Scorer:
 
     def _example(self, query: Query, judged: bool) -> Scored:
         ranker = self.fitted.ranker
-        asked = self.rankers.features.of_query(ranker.features, query) if ranker.features else query.views
+        asked = self.rankers.input_of(ranker, query)
         if query.kind == "photo":
             scores = ranker.photo_similarity(asked, self.among, self._views_at)
         else:

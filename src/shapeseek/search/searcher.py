@@ -13,6 +13,7 @@ from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.search.scoring import Scorer
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.filter import Filter
+from shapeseek.store.geometry import FORMS_CAME_LATE
 from shapeseek.store.reader import Reader
 
 _FILTERS_REMEMBERED = 32
@@ -47,6 +48,10 @@ class Searcher:
         """Prepare what a search with no options can need. For the writer, outside a transaction."""
         database = self._reader.database
         Adaptations(database).drop_unused()
+        if database.setting(FORMS_CAME_LATE):
+            with database.transaction(write=True):
+                database.renew("generation", "identity")
+                database.set_setting(FORMS_CAME_LATE, "")
         with database.transaction():
             count = self._reader.count()
             self.names.settle()

@@ -12,6 +12,8 @@ _UNMEASURED = f"""SELECT key FROM contents WHERE signature_lead IS NOT NULL
     AND key NOT IN (SELECT content FROM geometry WHERE version = {VERSION})"""
 _FACTS = ("box_mm", "holes_mm", "hole_counts", "volume_mm3")
 _BATCH = 500
+FORMS_CAME_LATE = "forms came late"
+"""A setting: items that rankers may have seen without their forms have gained them."""
 # However large the index, only this many on either side of a radius are looked at.
 _MOST_OF_A_SIZE = 1500
 
@@ -26,6 +28,7 @@ class GeometryStore:
         sizes = geometry.radius, pairs.diameter, pairs.area, geometry.triangles, geometry.flaws
         rows("INSERT OR REPLACE INTO geometry VALUES (?, ?, ?, ?, ?, ?, ?)", content, VERSION, *sizes)
         rows("INSERT OR REPLACE INTO pairs VALUES (?, ?)", content, pairs.table)
+        rows("INSERT OR REPLACE INTO forms VALUES (?, ?)", content, geometry.form)
         values = content, json.dumps(mesh.centre), mesh.blur, mesh.data
         rows("INSERT OR REPLACE INTO meshes VALUES (?, ?, ?, ?)", *values)
         rows(
@@ -50,9 +53,14 @@ class GeometryStore:
         stored = json.loads(text)
         facts = {name: stored.get(name) for name in _FACTS}
         boxes = self._database.rows("SELECT a, b, c FROM boxes WHERE content = ?", int(content)).fetchall()
-        return Geometry(
-            radius, triangles, flaws, self.pairs([content])[content], self.mesh(content), facts, boxes
-        )
+        pairs, mesh = self.pairs([content])[content], self.mesh(content)
+        return Geometry(radius, triangles, flaws, pairs, mesh, facts, boxes, self.form(content))
+
+    def form(self, content: int) -> bytes:
+        """Empty if it has none."""
+        if self._database.version < 4:
+            return b""
+        return self._database.value("SELECT data FROM forms WHERE content = ?", int(content)) or b""
 
     def mesh(self, content: int) -> SmallMesh:
         sql = "SELECT data, centre, blur FROM meshes WHERE content = ?"

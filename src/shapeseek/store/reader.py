@@ -10,6 +10,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
+from shapeseek.geometry.channel import FORM_LENGTH
 from shapeseek.paths import absolute, upwards
 from shapeseek.store.database import Database
 from shapeseek.store.files import FileState
@@ -334,6 +335,22 @@ class StoredViews(Sequence[Array]):
 
     def __getitem__(self, position: Any) -> Any:
         return self._reader.views(self._contents[position])
+
+
+class ViewsAndForms(StoredViews):
+    def __getitem__(self, position: Any) -> Any:
+        return beside_form(
+            super().__getitem__(position), self._reader.geometry.form(self._contents[position])
+        )
+
+
+def beside_form(views: Array, form: bytes) -> Array:
+    """Each view with a stored form, or else zeros, as more columns."""
+    joined = np.zeros((len(views), views.shape[1] + FORM_LENGTH), np.float32)
+    joined[:, : views.shape[1]] = views
+    if form:
+        joined[:, views.shape[1] :] = np.frombuffer(form, "<f2")
+    return joined
 
 
 def _item(row: tuple[Any, ...]) -> tuple[int, Item]:

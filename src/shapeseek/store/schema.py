@@ -183,9 +183,13 @@ CREATE TABLE names (
 INSERT INTO names {WORDS_OF_ITEMS} FROM ({NAMED_ITEMS});
 """
 
+_FORMAT_4 = """
+CREATE TABLE forms (content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE, data BLOB NOT NULL);
+"""
+
 LACKS_SOURCES = "lacks sources"
 """A setting for as long as some files are from an earlier format, and have no source."""
 
-STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
+STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4)
 FORMAT_VERSION = len(STEPS)
 APPLICATION_ID = 0x53534B31

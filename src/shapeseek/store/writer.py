@@ -11,7 +11,7 @@ from shapeseek.arrays import Array
 from shapeseek.errors import UsageError
 from shapeseek.store.database import Database
 from shapeseek.store.files import Files
-from shapeseek.store.geometry import GeometryStore
+from shapeseek.store.geometry import FORMS_CAME_LATE, GeometryStore
 from shapeseek.store.id_register import IdRegister, Place
 from shapeseek.store.looks import LooksStore
 from shapeseek.store.names import put_names
@@ -48,6 +48,8 @@ class Writer:
                 content = self._put_description(digest, part, description)
                 if description.geometry:
                     GeometryStore(database).put(content, description.geometry)
+                    if part in stored and not is_misread:
+                        database.set_setting(FORMS_CAME_LATE, "1")
 
     def put_items(
         self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str]
