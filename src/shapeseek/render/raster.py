@@ -130,20 +130,27 @@ def shade(vertices: Array, faces: Array, camera: Array, face_at: Array, light: A
 def darken_hollows(picture: Array, nearness: Array, strength: float) -> None:
     """Shade what lies just behind nearer surface, so that parallel faces stay apart."""
     size = len(picture)
-    reach = max(size // 150, 1)
+    reach, hidden = max(size // 150, 1), np.empty(size, np.float32)
     for row in range(size):
-        for column in range(size):
-            here = nearness[row, column]
-            if here == 0:
-                continue
-            hidden = 0.0
-            for step in (reach, 3 * reach):
-                for down, across in ((0, step), (step, 0), (step, step), (step, -step)):
-                    if down <= row < size - down and abs(across) <= column < size - abs(across):
-                        one = nearness[row + down, column + across]
-                        other = nearness[row - down, column - across]
-                        if one > 0 and other > 0:
-                            # 1 / depth is linear across a plane, so only a hollow rises above it.
-                            rise = (one + other - 2 * here) * (DISTANCE * DISTANCE * size / step)
-                            hidden += min(max(rise * 0.1, 0.0), 1.0)
-            picture[row, column] *= 1 - strength * hidden / 8
+        covered = np.flatnonzero(nearness[row])
+        if not len(covered):
+            continue
+        hidden[:] = 0
+        for step in (reach, 3 * reach):
+            gain = np.float32(0.1 * DISTANCE * DISTANCE * size / step)
+            for down, across in ((0, step), (step, 0), (step, step), (step, -step)):
+                start, stop = max(covered[0], abs(across)), min(covered[-1] + 1, size - abs(across))
+                if down <= row < size - down and start < stop:
+                    ones = nearness[row + down, start + across : stop + across]
+                    others = nearness[row - down, start - across : stop - across]
+                    _add_rises(hidden[start:stop], nearness[row, start:stop], ones, others, gain)
+        for column in covered:
+            picture[row, column] *= 1 - strength * hidden[column] / 8
+
+
+@kernel
+def _add_rises(hidden: Array, here: Array, ones: Array, others: Array, gain: np.float32) -> None:
+    """1 / depth is linear across a plane, so only a hollow rises above it. A plain loop runs in SIMD."""
+    for at in range(len(hidden)):
+        rise = min(max((ones[at] + others[at] - here[at] - here[at]) * gain, np.float32(0)), np.float32(1))
+        hidden[at] += rise if min(ones[at], others[at]) > 0 else np.float32(0)
