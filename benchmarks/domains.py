@@ -1,6 +1,6 @@
 """Searches between domains: words, photos, sketches and adaptation. Run `race.py` first.
 
-uv run python benchmarks/domains.py DATA WORK [words|thumbnails|photos|sketches|adaptation]...
+uv run python benchmarks/domains.py DATA WORK [words|thumbnails|photos|sketches|people|adaptation]...
 """
 
 import re
@@ -138,6 +138,19 @@ def sketches(data, work):
         )
 
 
+def people(data, work):
+    index = Index(work / "psb-default")
+    labels = read_labels(data / "psb-train/train.cla", index.items()).of
+    for folder in sorted((data / "sketches").iterdir()):
+        rows = (line.split(",") for line in (folder / "psb-train-classes.csv").read_text().splitlines()[1:])
+        shares = [
+            np.mean([labels[hit.id] in classes.split() for hit in index.search(path, 5)])
+            for name, classes in rows
+            for path in sorted((folder / name).iterdir())
+        ]
+        print(f"{folder.name} in psb-train ({len(shares)}), precision at 5: {np.mean(shares):.3f}")
+
+
 def adaptation(data, work):
     meshes(data, work)
     index = extended(
@@ -183,5 +196,5 @@ def adaptation(data, work):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[3:] or ["words", "thumbnails", "photos", "sketches", "adaptation"]:
+    for part in sys.argv[3:] or ["words", "thumbnails", "photos", "sketches", "people", "adaptation"]:
         globals()[part](Path(sys.argv[1]).resolve(), Path(sys.argv[2]))

@@ -1,5 +1,5 @@
-"""Directions in each encoder's space. ``scripts/fit_probes.py`` fitted them to the demo's generated shapes,
-and ``upright-2`` also to game models by Quaternius (CC0)."""
+"""Directions in the encoders' spaces. ``scripts/fit_probes.py`` and ``fit_sketches.py`` fitted them to the
+demo's generated shapes, and ``upright-2`` also to game models by Quaternius (CC0)."""
 
 import json
 from functools import cache
@@ -11,6 +11,7 @@ import numpy as np
 from shapeseek.arrays import Array
 
 PROBES = Path(__file__).with_name("probes.json")
+THINGS, THINGS_STEP = Path(__file__).with_name("things.npy"), 0.002
 PROBE_CAMERA = (-55, 25)
 """Azimuth and elevation."""
 
@@ -25,3 +26,9 @@ def probe(encoder: str, name: Literal["upright", "upright-2", "usual-2", "sketch
     """
     weights = json.loads(PROBES.read_text("utf-8")).get(encoder, {}).get(name)
     return None if weights is None else np.array(weights, np.float32)
+
+
+@cache
+def things() -> Array:
+    """(things, dimensions): SigLIP's vectors for the names of several hundred everyday things, centred."""
+    return np.asarray(np.load(THINGS) * np.float32(THINGS_STEP))

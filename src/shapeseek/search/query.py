@@ -67,6 +67,8 @@ class Query:
     """For one that is prepared, what its vectors were made by."""
     scene: bytes | None = None
     """For one that is prepared in colour, its GLB. Its exact shape is held without paint."""
+    shares_space_with_words: bool = False
+    """For a sketch, whether its vectors can be compared with those of words."""
 
     @property
     def has_example(self) -> bool:
@@ -260,9 +262,9 @@ class QueryReader:
                 list(map(framed_sketch, pixels)), describer.recipe, describer.encode_in_parallel
             )
             step = probe(describer.recipe.encoder, "sketch")
-            return Query(
-                drawn.views if step is None else unit(drawn.views - step), "sketch", thumbnail=drawn.thumbnail
-            )
+            views = drawn.views if step is None else unit(drawn.views - step)
+            words = describer.recipe.reads_words
+            return Query(views, "sketch", thumbnail=drawn.thumbnail, shares_space_with_words=words)
         seen = describe_pictures(pixels, describer.recipe, describer.encode_in_parallel)
         return Query(
             seen.views,

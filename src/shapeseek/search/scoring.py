@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapeseek.arrays import Array, unit
+from shapeseek.encode.probes import things
 from shapeseek.rank.base import Among, dot_among, packed, reranked, set_means, top
 from shapeseek.rank.local_diffusion import BACKGROUND, SHORT_LIST
 from shapeseek.search.query import Query
@@ -18,6 +19,7 @@ _WORD_SCALE = 7
 # A disliked item takes these shares of a score's lead: from what is more like it than the leading few
 # are, and from what is very like it.
 _BEYOND_THE_LEADERS, _VERY_LIKE, _LEADERS = 0.5, 0.1, 5
+_NAMING_SHARPNESS, _NAMING_WEIGHT = 200, 8
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Scorer:
         else:
             member = -1 if query.content is None else int(self.fitted.positions([query.content])[0])
             scores = ranker.similarity(asked, self.among, None if member < 0 else member)
+        if query.kind == "sketch" and self.fitted.method == "default" and query.shares_space_with_words:
+            scores = self._with_things(query, scores)
         return Scored(scores, judged and ranker.is_weak(asked, self._best_others(query, scores)))
 
     def _best_others(self, query: Query, scores: Array) -> Array:
@@ -108,12 +112,28 @@ class Scorer:
         stored, bounds = packed(self._views_at(near))
         stored = unit(stored)
         best = np.maximum.reduceat(stored @ words, bounds[:-1])
-        points = self.rankers.whitened(set_means(stored, bounds))
+        return Scored(reranked(scores, near, self._smoothed(best, stored, bounds)), bool(weak))
+
+    def _with_things(self, query: Query, scores: Array) -> Array:
+        """People draw signs for things more than their shapes. So an item rises if the names that fit it fit
+        the sketch too."""
+        near = top(scores, SHORT_LIST)
+        stored, bounds = packed(self._views_at(near))
+        stored, names = unit(stored), things()
+        fits = np.maximum.reduceat(stored @ names.T, bounds[:-1])
+        chances = np.exp(_NAMING_SHARPNESS * (fits - fits.max(axis=1, keepdims=True)))
+        meant = self._smoothed(
+            chances @ (names @ query.views.mean(axis=0)) / chances.sum(axis=1), stored, bounds
+        )
+        return reranked(scores, near, scores[near] + _NAMING_WEIGHT * (meant - meant.max()))
+
+    def _smoothed(self, values: Array, views: Array, bounds: Array) -> Array:
+        """Each item's value, averaged with those of its nearest among these `packed` items."""
+        points = self.rankers.whitened(set_means(views, bounds))
         alike = points @ points.T
-        weights = np.maximum(alike, 0) ** 3 * (
-            alike >= np.sort(alike, axis=1)[:, -min(5, len(near)), None]
-        ) + 1e-6 * np.eye(len(near))
-        return Scored(reranked(scores, near, weights @ best / weights.sum(axis=1)), bool(weak))
+        is_near = alike >= np.sort(alike, axis=1)[:, -min(5, len(values)), None]
+        weights = np.maximum(alike, 0) ** 3 * is_near + 1e-6 * np.eye(len(values))
+        return np.asarray(weights @ values / weights.sum(axis=1))
 
     def _views_at(self, places: Array) -> list[Array]:
         contents = self.fitted.contents[self.among][places]
