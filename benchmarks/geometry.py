@@ -1,6 +1,8 @@
 """Pieces, revisions, twins and holes on real parts, and what they cost.
 
-    python benchmarks/geometry.py DATA INDEXES [pieces] [revisions] [twins] [holes] [cost] [large] [classes]
+    python benchmarks/geometry.py DATA INDEXES [PART]...
+
+The parts are pieces, scans, strangers, revisions, twins, holes, cost, large and classes.
 
 DATA holds `printers` and `freecad`. The indexes are made under INDEXES, unless they are there. A design
 is the files of one name, so a right shape under another name counts as wrong.
@@ -25,6 +27,7 @@ from shapeseek.formats import Shape, read_model
 from shapeseek.geometry.bodies import separate_bodies
 from shapeseek.geometry.measuring import measure
 from shapeseek.geometry.solid import Solid
+from shapeseek.geometry.surface import sample
 from shapeseek.labels.files import read_cla
 from shapeseek.store.database import Database
 from shapeseek.store.reader import Reader
@@ -89,6 +92,19 @@ def find_pieces(index, random):
             f" the size {np.mean(refused):.2f}; {spread(seconds)}",
             flush=True,
         )
+
+
+def find_scanned(index, random, count=40):
+    """A plain search by a cloud from all round, as a turntable scanner gives."""
+    files = [item for item in distinct_files(index) if item.format == "stl"]
+    for points in 5000, 100_000:
+        firsts, seconds = [], []
+        for item in random.choice(files, count, replace=False):
+            cloud = sample(shape_at(item.path), points)[0] + random.normal(0, 0.15, (points, 3))
+            hits, spent = timed(index.search, pieces.moved(Shape(random.permutation(cloud)), random), 1)
+            firsts.append(design(hits[0]) == design(item))
+            seconds.append(spent)
+        print(f"{points:,} points with 0.15 mm of noise: first {np.mean(firsts):.2f}; {spread(seconds)}")
 
 
 def find_revisions(index, random):
@@ -281,6 +297,8 @@ if __name__ == "__main__":
     with opened("printers") as printers, opened("freecad") as freecad:
         if "revisions" in wanted:
             find_revisions(printers, random)
+        if "scans" in wanted:
+            find_scanned(printers, random)
         if "twins" in wanted:
             match_twins(freecad, printers, random)
         if "holes" in wanted:
