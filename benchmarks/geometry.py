@@ -107,6 +107,21 @@ def find_scanned(index, random, count=40):
         print(f"{points:,} points with 0.15 mm of noise: first {np.mean(firsts):.2f}; {spread(seconds)}")
 
 
+def doubt_strangers(index):
+    """The two makers' printers share no design, while a design's revisions do."""
+    files = [item for item in distinct_files(index) if item.format == "stl"]
+    counts, makers = Counter(map(design, files)), sorted((DATA / "printers").iterdir())
+    strangers = [
+        index.search(item.id, folder=maker)[0].weak
+        for item in files[::3]
+        for maker in makers
+        if not Path(item.path).is_relative_to(maker)
+    ]
+    revised = [index.search(item.id)[0].weak for item in files if counts[design(item)] > 1]
+    for name, said in ("in the other maker's parts", strangers), ("that has a revision", revised):
+        print(f"nothing is a good match, for a part {name} ({len(said)}): {np.mean(said):.2f}")
+
+
 def find_revisions(index, random):
     """A revision has the query's name, and is not its shape."""
     by_design = defaultdict(list)
@@ -299,6 +314,8 @@ if __name__ == "__main__":
             find_revisions(printers, random)
         if "scans" in wanted:
             find_scanned(printers, random)
+        if "strangers" in wanted:
+            doubt_strangers(printers)
         if "twins" in wanted:
             match_twins(freecad, printers, random)
         if "holes" in wanted:

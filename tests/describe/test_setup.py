@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import onnx
 import pytest
 from meshes import stl
 
 from shapeseek import EncoderError, Index, UsageError
+from shapeseek.encode.recipes import PRESETS, RESNET, successor
 
 
 def test_recipes_never_mix(indexed):
@@ -35,3 +38,21 @@ def test_a_damaged_copy_of_the_users_encoder_is_refused_until_it_is_restored(tin
         index.add(write("b.stl", stl(2)))
     with Index(tiny.folder, encoder=tiny_encoder) as index:
         assert index.add(write("b.stl", stl(2))).encoded == 1
+
+
+def test_an_earlier_preset_serves_under_its_name_until_it_is_upgraded(write, tmp_path):
+    with Index(tmp_path / "index", preset="fast-1") as index:
+        index.add(write("a.stl", stl(1)))
+    with Index(tmp_path / "index", preset="fast") as index:
+        index.add(write("b.stl", stl(2)))
+        ids = [item.id for item in index.items()]
+        assert index.recipe.name == "fast-1"
+        assert index.upgrade().encoded == 2
+        assert (index.recipe.name, [item.id for item in index.items()]) == ("fast", ids)
+        assert index.upgrade().encoded == 0
+
+
+def test_an_upgrade_keeps_chosen_cameras_and_colour():
+    earlier = replace(PRESETS["default-1"], cameras="ring12", colour=True)
+    assert successor(earlier) == replace(PRESETS["default"], cameras="ring12", colour=True)
+    assert successor(RESNET) == RESNET
