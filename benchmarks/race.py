@@ -1,54 +1,75 @@
 """Each preset beside the peer, whole process, in one run. It leaves its indexes in WORK.
 
-    uv run python benchmarks/race.py DATA WORK [PEER_PYTHON]
+    uv run python benchmarks/race.py DATA WORK [--only NAME...] [--beside CHECKOUT] [--peer-python PYTHON]
 
 The peer runs through `uv run` unless a Python that has its packages is named. It needs Mesa's EGL.
 Each side first runs once on one class, so that downloads and compilation are not timed.
 """
 
+import argparse
 import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
-from measure import run, shapeseek
+from measure import SHAPESEEK, run
 
 from shapeseek.arrays import unit
 from shapeseek.evaluate.scores import score_similarity
 from shapeseek.labels.files import read_cla
 
+PRESETS = "fast", "default", "accurate"
 
-def main(data, work, peer_python=None):
-    models, few, work = Path(data, "psb-train"), Path(data, "generic/Bed"), Path(work)
-    rows = {}
-    for preset in "fast", "default", "accurate":
-        for name, source in ("warm-up", few), (f"psb-{preset}", models):
-            shutil.rmtree(work / name, ignore_errors=True)
-            finished = shapeseek("index", source, "--preset", preset, "--index", work / name, memory=True)
-        methods = "--method", "default", "--method", "cosine"
-        scores = shapeseek(
-            "evaluate", "--labels", models / "train.cla", *methods, "--json", "--index", work / name
-        ).json
-        rows[preset] = finished, scores["default"], scores["cosine"]
-        print(f"{preset} took {finished.seconds:.0f} s", file=sys.stderr)
 
-    peer = *([peer_python] if peer_python else ["uv", "run", "--script"]), Path(__file__).with_name("peer.py")
-    run(*peer, few, work / "peer.npz")
-    finished, result = run(*peer, models, work / "peer.npz", memory=True), np.load(work / "peer.npz")
-    classes, vectors = dict(read_cla(models / "train.cla")), unit(result["vectors"])
-    scores = score_similarity(
-        vectors @ vectors.T, [classes[Path(path).stem[1:]] for path in result["paths"]]
-    ).micro
-    rows["peer"] = finished, scores, scores
+def ours(command, preset, few, models, folder):
+    """The timed run, and the scores of the default ranking and of plain cosine."""
+    for source in few, models:
+        shutil.rmtree(folder, ignore_errors=True)
+        finished = run(*command, "index", source, "--preset", preset, "--index", folder, memory=True)
+    methods = "--method", "default", "--method", "cosine"
+    scores = run(
+        *command, "evaluate", "--labels", models / "train.cla", *methods, "--json", "--index", folder
+    ).json
+    print(f"{folder.name} took {finished.seconds:.0f} s", file=sys.stderr)
+    return finished, scores["default"], scores["cosine"]
 
+
+def peer(python, few, models, result):
+    command = *([python] if python else ["uv", "run", "--script"]), Path(__file__).with_name("peer.py")
+    run(*command, few, result)
+    finished, saved = run(*command, models, result, memory=True), np.load(result)
+    classes, vectors = dict(read_cla(models / "train.cla")), unit(saved["vectors"])
+    scores = score_similarity(vectors @ vectors.T, [classes[Path(path).stem[1:]] for path in saved["paths"]])
+    return finished, scores.micro, scores.micro
+
+
+def main(data, work, only, beside, peer_python):
+    inputs, rows = (data / "generic/Bed", data / "psb-train"), {}
+    for preset in (each for each in PRESETS if each in only):
+        rows[preset] = ours([SHAPESEEK], preset, *inputs, work / f"psb-{preset}")
+        if beside:
+            other = "env", f"PYTHONPATH={beside / 'src'}", SHAPESEEK
+            rows[f"{preset} of {beside.name}"] = ours(other, preset, *inputs, work / f"beside-{preset}")
+    if "peer" in only:
+        rows["peer"] = peer(peer_python, *inputs, work / "peer.npz")
+
+    count = len(list(inputs[1].rglob("*.off")))
     print("| | models a second | against the peer | peak MB | NN | FT | FT by plain cosine |\n|" + "---|" * 7)
     for name, (finished, scores, plain) in rows.items():
-        speed = f"{len(vectors) / finished.seconds:.1f} | {rows['peer'][0].seconds / finished.seconds:.1f}x"
+        ratio = f"{rows['peer'][0].seconds / finished.seconds:.1f}x" if "peer" in rows else ""
         print(
-            f"| {name} | {speed} | {finished.megabytes:.0f} | {scores['NN']:.3f} | {scores['FT']:.3f} |"
-            f" {plain['FT']:.3f} |"
+            f"| {name} | {count / finished.seconds:.1f} | {ratio} | {finished.megabytes:.0f} |"
+            f" {scores['NN']:.3f} | {scores['FT']:.3f} | {plain['FT']:.3f} |"
         )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--only", nargs="+", choices=[*PRESETS, "peer"], default=[*PRESETS, "peer"])
+    parser.add_argument(
+        "--beside", type=Path, help="a checkout of another version, to run with these packages"
+    )
+    parser.add_argument("--peer-python")
+    main(**vars(parser.parse_args()))

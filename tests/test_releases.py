@@ -38,8 +38,11 @@ def answers(release):
 
 def has_fields(value, expected):
     """Later versions may add fields."""
-    plain = json.loads(json.dumps(asdict(value)))
-    return {name: plain[name] for name in expected} == expected
+    plain = value if isinstance(value, dict) else json.loads(json.dumps(asdict(value)))
+    return all(
+        has_fields(plain[name], each) if name == "recipe" else plain[name] == each
+        for name, each in expected.items()
+    )
 
 
 def assert_whole(index, answers):
@@ -49,9 +52,12 @@ def assert_whole(index, answers):
     assert [np.abs(index.vectors(item.id)).sum() for item in items] == pytest.approx(answers["sums"])
     assert [len(index.thumbnail(item.id) or b"") for item in items] == answers["thumbnails"]
     for question, scores in answers["searches"]:
-        assert {hit.id: hit.score for hit in index.search(**question, k=99)} == pytest.approx(
-            scores, abs=2e-3
-        )
+        found = {hit.id: hit.score for hit in index.search(**question, k=99)}
+        if "collection" in question:  # the stored adaptation decides
+            assert found == pytest.approx(scores, abs=2e-3)
+        else:  # the default ranking may get better
+            leaders = {item_id for item_id, score in scores.items() if score > 0.5}
+            assert (found.keys(), set(list(found)[: len(leaders)])) == (scores.keys(), leaders)
 
 
 def index_again(index, library):

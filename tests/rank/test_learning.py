@@ -9,10 +9,12 @@ from shapeseek.arrays import unit
 from shapeseek.evaluate.scores import score_similarity
 from shapeseek.rank.flge import FLGE
 from shapeseek.rank.hull import hull_distance, hull_weights
+from shapeseek.rank.local_diffusion import LocalDiffusion
 from shapeseek.rank.neighbours import reciprocal_jaccard
 from shapeseek.rank.pair_labels import Pairs, estimate_labels, graded_pairs
 from shapeseek.rank.psd_metric import PairLoss, minimise
 from shapeseek.rank.rank_graph import matched_views, reordered, soft_jaccard
+from shapeseek.rank.whitening import whitening_by_neighbours
 from shapeseek.search.methods import new_ranker
 
 POINTS = np.random.default_rng(0).normal(size=(40, 5))
@@ -206,3 +208,25 @@ def test_the_default_bears_loners_and_heaps_of_copies():
         assert (
             first_tier("default", views, labels[chosen]) >= first_tier("cosine", views, labels[chosen]) - 0.02
         )
+
+
+def test_form_tells_apart_what_looks_the_same_and_a_query_may_lack_it():
+    sets, labels = view_sets(4, 20)
+    is_flat = np.arange(len(sets)) % 2
+    forms = np.eye(2)[is_flat][:, None].repeat(sets.shape[1], axis=1)
+    ranker = LocalDiffusion()
+    ranker.form_columns = 2
+    joined = np.concatenate([sets, forms], axis=2)
+    nearest = np.argsort(-ranker.fit(joined).similarity_matrix(joined))[:, :8]
+    assert (labels[nearest] == labels[:, None]).mean() > 0.95
+    assert (is_flat[nearest] == is_flat[:, None]).mean() > 0.9
+    assert (labels[np.argsort(-ranker.similarity(sets[0]))[:15]] == labels[0]).all()
+
+
+def test_what_differs_between_neighbours_is_discounted_only_if_there_are_many():
+    random = np.random.default_rng(0)
+    kinds = unit(random.normal(size=(300, 30))).repeat(5, axis=0)
+    points = unit(np.c_[0.35 * random.normal(size=(1500, 2)), kinds])
+    many, few = (np.diag(whitening_by_neighbours(points[:count])) for count in (1500, 30))
+    assert many[:2].max() < 0.5 * many[2:].min()
+    assert few.min() > 0.9

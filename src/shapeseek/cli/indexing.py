@@ -36,7 +36,9 @@ def index(
     watch: Annotated[bool, Option("--watch", help="Go on, and keep up with changes.")] = False,
     upgrade: Annotated[
         bool,
-        Option("--upgrade", help="Encode everything again by --preset, --encoder or --cameras. Ids stay."),
+        Option(
+            "--upgrade", help="Encode everything again by today's form of its preset, or by another recipe."
+        ),
     ] = False,
     preset: Preset = None,
     encoder: Annotated[

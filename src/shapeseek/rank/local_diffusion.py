@@ -31,7 +31,7 @@ _FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.6
 # Among shapes of one form, what little differs is noise, and must not be scaled up.
 _LEAST_FORM = 0.7
 _NEIGHBOURS = 6
-_SPREAD = 0.95
+_SPREAD = 0.9
 _DIRECT_SHARE = 0.2
 # An index's gallery is in a hash's order, so its first rows are a fair sample of what is not a match.
 BACKGROUND = 512
