@@ -22,7 +22,7 @@ def posed(shapes, name, turn, up="auto"):
 @pytest.mark.parametrize("preset", ["fast", "default", "accurate"])
 def test_views_go_to_the_pose_that_looks_upright(shapes, preset):
     recipe, poses = PRESETS[preset], posed(shapes, "chair", np.eye(3)).poses
-    poses = poses._replace(odds=np.linspace(1, -1, 6), habits=np.zeros(6))
+    poses = poses._replace(odds=np.linspace(1, -1, 6), habits=np.zeros(6), lowness=np.zeros(6))
     weights, usual, asked = probe(recipe.encoder, "upright-2"), probe(recipe.encoder, "usual-2"), []
 
     def see(cameras):
@@ -34,7 +34,7 @@ def test_views_go_to_the_pose_that_looks_upright(shapes, preset):
     pose, sight = chosen_views(poses, recipe, see)
     assert (pose == poses.rotations[1]).all()
     assert len(np.unique(sight.images.round(3), axis=0)) == len(asked) == recipe.views
-    assert np.mean(asked) > 0.7
+    assert all(asked[3:])
 
 
 @pytest.mark.parametrize(("up", "cameras", "count"), [("z", "quad", 4), ("auto", "ring12", 12)])

@@ -15,10 +15,12 @@ from shapeseek.encode.recipes import Recipe
 from shapeseek.render.cameras import PRESET_ARRAYS, at_angles, camera_array
 from shapeseek.render.pose import HABIT, Poses, follows_habit
 
-# The rest are log odds. With more habit, a file that is saved on its side would suffer.
-_HABIT_IN_VIEWS = 1.5
+# In log odds. With more habit, a file that is saved on its side would suffer.
+_HABIT_IN_VIEWS = 0.7
+# Where little else decides, things lie flat, so that those of one kind lie alike.
+_LIKING_FOR_LOW = 0.7
 _WORTH_A_LOOK, _TOO_CLOSE_TO_CALL = 3.5, 2.0
-_VIEWS_A_ROUND = 2
+_VIEWS_A_ROUND = 3
 
 
 class Sight(NamedTuple):
@@ -43,18 +45,19 @@ def chosen_views(poses: Poses, recipe: Recipe, see: See) -> tuple[Array, Sight]:
 
 
 def _shared_out(poses: Poses, recipe: Recipe, cameras: Array, see: See) -> tuple[Array, Sight]:
-    """Poses get views in proportion to their odds, as parties get seats by D'Hondt's rule, and each round of
+    """Poses get views by the roots of their odds, as parties get seats by D'Hondt's rule, and each round of
     views revises the odds. No view is thrown away: those of a wrong pose still show what the thing is, and
     teach the ranking what a change of pose looks like."""
     weights, usual = probe(recipe.encoder, "upright-2"), probe(recipe.encoder, "usual-2")
     assert weights is not None and usual is not None
     counts, totals = np.zeros(len(poses.odds), int), np.zeros(len(poses.odds))
-    prior, evidence = poses.odds - (HABIT - _HABIT_IN_VIEWS) * poses.habits, np.zeros(len(counts))
+    prior = poses.odds - (HABIT - _HABIT_IN_VIEWS) * poses.habits + _LIKING_FOR_LOW * poses.lowness
+    evidence = np.zeros(len(counts))
     wanted, sights = min(recipe.views, len(counts) * len(cameras)), []
     while left := wanted - counts.sum():
         places, chosen = [], []
-        for _ in range(left if left < 2 * _VIEWS_A_ROUND else _VIEWS_A_ROUND):
-            claims = np.where(counts < len(cameras), prior + evidence - np.log1p(counts), -np.inf)
+        for _ in range(min(left, _VIEWS_A_ROUND)):
+            claims = np.where(counts < len(cameras), (prior + evidence) / 2 - np.log1p(counts), -np.inf)
             places.append(place := claims.argmax())
             chosen.append(cameras[counts[place]] @ poses.lengthwise[place])
             counts[place] += 1

@@ -27,7 +27,7 @@ from shapeseek.rank.whitening import Whitening, learning_positions, whitening_by
 
 SHORT_LIST = 160
 _COMPONENTS, _FLOOR = 160, 0.3
-_FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.6
+_FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.55
 # Among shapes of one form, what little differs is noise, and must not be scaled up.
 _LEAST_FORM = 0.7
 _NEIGHBOURS = 6

@@ -22,11 +22,13 @@ class Poses(NamedTuple):
     """Logarithms, `HABIT` included."""
     habits: Array
     """From 0 to 1: how nearly each has the saved +Y or +Z up."""
+    lowness: Array
+    """The logarithm of how much wider than tall each makes the shape."""
 
     @classmethod
     def named(cls, axis: str) -> Self:
         rotations = named_pose(axis)[None]
-        return cls(rotations, rotations, np.zeros(1), np.zeros(1))
+        return cls(rotations, rotations, np.zeros(1), np.zeros(1), np.zeros(1))
 
 
 def standing_on(up: Array, axes: Array = SAVED_AXES) -> Array:
@@ -60,8 +62,10 @@ def likely_poses(cues: Cues, axes: Array) -> Poses:
     longest, middle, _ = by_length(cues, axes)
     rights = np.where(np.abs(ups @ longest)[:, None] > 0.5, middle, longest)
     lengthwise = np.stack([rights, np.cross(ups, rights), ups], axis=1)
+    spreads = np.log(heights.std(axis=0) + 0.02)
+    lowness = 1.5 * (spreads.mean() - spreads)
     order = np.argsort(-odds, kind="stable")
-    return Poses(poses[order], lengthwise[order], odds[order], habits[order])
+    return Poses(*(each[order] for each in (poses, lengthwise, odds, habits, lowness)))
 
 
 def follows_habit(poses: Array) -> bool:
