@@ -1,15 +1,14 @@
-"""Time every feature through the CLI, Python and HTTP, on a small and a large index. Run `race.py` first.
+"""Time every kind of query through the CLI, Python and HTTP, at each size. Run `race.py` first.
 
-    uv run python benchmarks/interfaces.py DATA WORK
+    uv run python benchmarks/interfaces.py DATA WORK [--sizes N...] [--only TEXT] [--crowd]
 
-The small index is psb-train. The large one adds blends of its vectors, up to 10,000 items. Last,
-twenty clients use the server on loopback for a minute while more models are indexed.
+Each index is psb-train, swollen by `swell.py` with items that carry every stored field, and is kept in WORK.
+With --crowd, twenty clients then use the last one's server for a minute while more models are indexed.
 """
 
-import shutil
+import argparse
+import itertools
 import subprocess
-import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,61 +16,107 @@ from pathlib import Path
 import httpx
 import numpy as np
 from measure import SHAPESEEK, median_seconds, server, shapeseek
+from swell import swollen
 
 from shapeseek import Index
+from shapeseek.formats import read_shape
+from shapeseek.formats.stl import stl_bytes
+
+REPEATS = 3
 
 
-def features(data, index, client):
-    """Each feature as CLI arguments, a Python call and an HTTP call."""
-    item = next(each.id for each in index.items() if each.path)
-    model, photo = data / "ycb/mustard_bottle/textured.obj", data / "eth80/car/car1/car1-066-063.jpg"
-
-    def get(path, **parameters):
-        return lambda: client.get(path, params=parameters).raise_for_status()
-
-    def upload(path):
-        return lambda: get(
-            "search",
-            upload=client.post("uploads", params={"name": path.name}, content=path.read_bytes()).json()[
-                "upload"
-            ],
-        )()
-
+def searches(data, work, index):
+    """For each kind of search, several questions as (example, options). An answer may be remembered, so each
+    is asked once."""
+    items = [each for each in index.items(folder=str(data / "psb-train")) if not each.part][::13]
+    models = sorted((data / "generic").rglob("*.obj"))[::4]
+    words = "teapot chair aeroplane horse sword bridge guitar bottle helmet tree ship table".split()
     return {
-        "search by id": (["search", item], lambda: index.search(item), get("search", id=item)),
-        "with a size filter": (
-            ["search", item, "--min-size", 0.5],
-            lambda: index.search(item, min_size=0.5),
-            get("search", id=item, min_size=0.5),
+        "by id": [(each.id, {}) for each in items[::2]],
+        "by id, under a size": [
+            (each.id, {"max_size": 0.9 + place / 100}) for place, each in enumerate(items[1::2])
+        ],
+        "by id, with marks": [(a.id, {"like": [b.id], "unlike": [c.id]}) for a, b, c in triples(items)],
+        "by an indexed file": [(Path(each.path), {}) for each in items[::-2]],
+        "by a new model": [(each, {}) for each in models],
+        "by a photo": [(each, {}) for each in sorted((data / "eth80/car").rglob("*066-063.jpg")) * 2],
+        "by a sketch": [(each, {}) for each in sorted((data / "sketches").rglob("*.png"))[::60]],
+        "by words": [(None, {"text": each}) for each in words],
+        "by a name": [(None, {"text": each.name}) for each in items],
+        "by three sides": [(None, {"size": "x".join(f"{side:.3f}" for side in e.box_mm)}) for e in items],
+        "by a piece": [(half_of(each.path, work / "pieces"), {"partial": True}) for each in items[:20]],
+    }
+
+
+def triples(items):
+    return itertools.batched(items[: len(items) // 3 * 3], 3, strict=True)
+
+
+def half_of(model, folder):
+    shape, file = read_shape(model), folder / f"{Path(model).stem}.stl"
+    triangles = shape.vertices[shape.faces]
+    across = triangles[..., 0].mean(axis=1)
+    folder.mkdir(exist_ok=True)
+    file.write_bytes(stl_bytes(triangles[across <= np.median(across)]))
+    return file
+
+
+def by_cli(index, example, options):
+    arguments = [] if example is None else [example]
+    for name, value in options.items():
+        arguments.append(f"--{name.replace('_', '-')}")
+        if value is not True:
+            arguments += value if isinstance(value, list) else [value]
+    shapeseek("search", *arguments, "--index", index.folder)
+
+
+def by_http(client, example, options):
+    if isinstance(example, Path):
+        sent = client.post("uploads", params={"name": example.name}, content=example.read_bytes())
+        options = options | {"upload": sent.json()["upload"]}
+    elif example:
+        options = options | {"id": example}
+    return client.get("search", params=options | {"k": 10}).raise_for_status()
+
+
+def features(data, work, index, client):
+    """Each feature as a call through the CLI, Python and HTTP."""
+
+    def cold(*arguments):
+        return lambda: shapeseek(*arguments, "--index", index.folder)
+
+    def get(path):
+        return lambda: client.get(path).raise_for_status()
+
+    def search(questions):
+        return (
+            lambda: by_cli(index, *next(questions)),
+            lambda: index.search((asked := next(questions))[0], **asked[1]),
+            lambda: by_http(client, *next(questions)),
+        )
+
+    found = {name: search(itertools.cycle(each)) for name, each in searches(data, work, index).items()}
+    return found | {
+        "status": (cold("status"), index.status, get("status")),
+        "rescan": (
+            cold("index", data / "psb-train"),
+            lambda: index.add(data / "psb-train"),
+            None,
         ),
-        "by words": (
-            ["search", "--text", "teapot"],
-            lambda: index.search(text="teapot"),
-            get("search", text="teapot"),
-        ),
-        "by a new model": (["search", model], lambda: index.search(model), upload(model)),
-        "by a photo": (["search", photo], lambda: index.search(photo), upload(photo)),
-        "status": (["status"], index.status, get("status")),
-        "rescan": (["index", data / "psb-train"], lambda: index.add(data / "psb-train"), None),
-        "duplicates": (["duplicates"], index.duplicates, get("duplicates")),
-        "turntable": (None, lambda: index.turntable(item), get(f"turntables/{item}")),
         "map": (None, index.map, get("map")),
     }
 
 
-def cells(folder, arguments, *calls):
-    cold = arguments and (lambda: shapeseek(*arguments, "--index", folder))
-    for call in cold, *calls:
-        slow = call and median_seconds(call, 1) > 3
-        yield f"{1000 * median_seconds(call, 1 if slow else 5):,.1f}" if call else ""
+def cell(call):
+    """After one call that is not timed."""
+    if call is None:
+        return ""
+    call()
+    return f"{1000 * median_seconds(call, REPEATS):,.0f}"
 
 
-def crowd(data, index, client, seconds=60):
-    requests = [
-        calls[2]
-        for name, calls in features(data, index, client).items()
-        if calls[2] and name not in {"duplicates", "map"}
-    ]
+def crowd(data, index, calls, seconds=60):
+    requests = [http for name, (_, _, http) in calls.items() if http and name not in {"by a piece", "map"}]
     deadline = time.monotonic() + seconds
 
     def user(seed):
@@ -94,31 +139,28 @@ def crowd(data, index, client, seconds=60):
     )
 
 
-def main(data, work):
-    data, table = Path(data).resolve(), {}
-    print(f"--help: {1000 * median_seconds(lambda: shapeseek('--help')):.0f} ms")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Index(shutil.copytree(Path(work, "psb-default"), Path(folder, "index"))) as index,
-    ):
-        real, random = (
-            np.array([np.resize(index.vectors(each.id), (4, 768)) for each in index.items()]),
-            np.random.default_rng(0),
-        )
-        for size in len(real), 10_000:
-            pairs = random.integers(len(real), size=(2, size - len(real)))
-            index.add_vectors(range(size - len(real)), 0.7 * real[pairs[0]] + 0.3 * real[pairs[1]])
-            with server(index.folder) as (client, _):
-                for name, calls in features(data, index, client).items():
-                    table.setdefault(name, []).extend(cells(index.folder, *calls))
-                if size > len(real):
-                    print("| ms | small: CLI | Python | HTTP | large: CLI | Python | HTTP |\n|" + "---|" * 7)
-                    print(
-                        "\n".join(f"| {name} | {' | '.join(row)} |" for name, row in table.items()),
-                        flush=True,
-                    )
-                    crowd(data, index, client)
+def main(data, work, sizes, only, with_crowd):
+    data, work = data.resolve(), work.resolve()
+    for size in sizes:
+        folder = work / f"swollen-{size}"
+        with (
+            Index(folder) if folder.exists() else swollen(work / "psb-default", folder, size) as index,
+            server(folder) as (client, _),
+        ):
+            index.warm_up()
+            calls = features(data, work, index, client)
+            print(f"| ms among {len(index):,} | CLI | Python | HTTP |\n|---|---|---|---|")
+            for name in (name for name in calls if only in name):
+                print(f"| {name} | {' | '.join(map(cell, calls[name]))} |", flush=True)
+            if with_crowd and size == sizes[-1]:
+                crowd(data, index, calls)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--only", default="", help="the rows whose names have this text")
+    parser.add_argument("--crowd", action="store_true", dest="with_crowd")
+    main(**vars(parser.parse_args()))

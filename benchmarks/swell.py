@@ -3,7 +3,7 @@
 uv run python benchmarks/swell.py SEED FOLDER [COUNT]
 
 It is for timing, not for judging quality. A clone has its own path, name, digest, sizes, signature and
-vectors. Its thumbnail, pair table and small mesh are its model's, and its file does not exist.
+vectors. Its thumbnail, pair table, form and small mesh are its model's, and its file does not exist.
 A graph is learned from `candidates.GRAPH_FROM` contents on, and copies in the seed count only once there.
 """
 
@@ -41,6 +41,7 @@ MODELS = """SELECT content, file, path, member, format, facts, signature, count,
 COPIES = (
     "INSERT INTO thumbnails SELECT ?1, image FROM thumbnails WHERE content = ?2",
     "INSERT INTO pairs SELECT ?1, data FROM pairs WHERE content = ?2",
+    "INSERT INTO forms SELECT ?1, data FROM forms WHERE content = ?2",
     "INSERT INTO meshes SELECT ?1, centre, blur, data FROM meshes WHERE content = ?2",
 )
 SCALED_COPIES = (

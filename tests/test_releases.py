@@ -99,6 +99,19 @@ def test_a_refresh_completes_a_released_index_and_keeps_out_what_it_did_not_have
         assert {source.collection for source in index.status().sources} == {"furniture", "mixed", "photos"}
 
 
+def test_the_ranking_is_learned_afresh_once_a_released_index_gains_its_forms(release, answers):
+    def scores():
+        with Index(release / "index") as index:
+            return {hit.id: hit.score for hit in index.search(answers["items"][0]["id"], 99)}
+
+    by_looks_alone = scores()
+    with Index(release / "index") as index:
+        assert index.refresh().encoded == 0
+    with_forms = scores()
+    shutil.rmtree(release / "index/derived")
+    assert with_forms == scores() != pytest.approx(by_looks_alone, abs=1e-3)
+
+
 def test_a_refresh_takes_in_what_came_later_or_what_a_release_could_not_read(release, answers):
     folder = release / "library/furniture/chair"
     shutil.copy(folder / "chair_1.stl", folder / "later.stl")

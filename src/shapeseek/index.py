@@ -35,11 +35,12 @@ from shapeseek.search.classifying import classify
 from shapeseek.search.finder import HitFinder
 from shapeseek.search.hits import Hits
 from shapeseek.search.map import map_of
-from shapeseek.search.methods import new_ranker
+from shapeseek.search.methods import TAUGHT, new_ranker
 from shapeseek.search.query import Query, QueryReader
 from shapeseek.search.rankers import Rankers
 from shapeseek.search.searcher import Searcher
 from shapeseek.search.suggestions import Suggestions
+from shapeseek.search.teaching import Teaching, teach
 from shapeseek.status import Status, status_of
 from shapeseek.store.answers import Answers
 from shapeseek.store.database import Database
@@ -88,7 +89,7 @@ class Index:
         self._reader = Reader(self._database)
         self._setup = Setup(self._reader, Wish.of(preset, encoder, cameras, colour), device)
         self._ingester = Ingester(self._reader, self._setup)
-        self._rankers = Rankers(self._reader, self._setup.describer)
+        self._rankers = Rankers(self._reader, self._setup)
         self._searcher = Searcher(self._reader, self._rankers)
         self._queries = QueryReader(self._reader, self._setup, self._searcher.names)
         self._judge = Judge(Answers(self._database), lambda: self._setup.describer().unpacker)
@@ -248,6 +249,14 @@ class Index:
                 self._reader.require_looks(self._filter(name), "an adaptation")
             return adapt(self._reader, source, target, labels, k, beta)
 
+    def teach(self, labels: AnyLabels, collection: str | None = None) -> Teaching:
+        """Learn classes from labelled items, for the method ``taught``. They replace any taught before.
+
+        Items in a folder named ``test`` or ``val`` are left out.
+        """
+        with self._writing():
+            return teach(self._reader, labels, self._filter(collection))
+
     # Searching
 
     def search(
@@ -278,7 +287,8 @@ class Index:
         """
         if k < 1:
             raise UsageError("k must be at least 1.")
-        new_ranker(method)
+        if method != TAUGHT:
+            new_ranker(method)
         with self._database.transaction():
             where = self._filter(collection, **filters)
             if self._reader.is_empty():
@@ -501,7 +511,7 @@ class Index:
         """Score methods against class labels, which are used for nothing else.
 
         ``queries`` and ``gallery`` name collections; each defaults to every labelled item. ``out`` is
-        a new folder for tables, rankings and plots.
+        a new folder for tables, rankings and plots. If ``taught`` is a method, its examples are left out.
         """
         from shapeseek.evaluate.trial import Trial
 
@@ -509,8 +519,10 @@ class Index:
             for name in queries, gallery:
                 self._reader.require_looks(self._filter(name), "an evaluation")
             asking, found = (list(self._reader.items(self._filter(name))) for name in (queries, gallery))
-            trial = Trial(self._searcher, self._queries, labels, asking, found)
-            evaluation = trial.run([methods] if isinstance(methods, str) else methods, convention)
+            methods = [methods] if isinstance(methods, str) else methods
+            taught = set(self._rankers.lessons.examples()[0].tolist()) if TAUGHT in methods else set()
+            trial = Trial(self._searcher, self._queries, labels, asking, found, taught)
+            evaluation = trial.run(methods, convention)
             if folder:
                 from shapeseek.evaluate.trial_files import write_files
 

@@ -20,9 +20,10 @@ def posed(shapes, name, turn, up="auto"):
 
 
 @pytest.mark.parametrize("preset", ["fast", "default", "accurate"])
-def test_views_go_to_the_pose_that_looks_upright(shapes, preset):
+@pytest.mark.parametrize(("habit", "more"), [(0, 2), (0.01, 0)])
+def test_views_go_to_the_pose_that_looks_upright_and_a_shape_askew_gets_more(shapes, preset, habit, more):
     recipe, poses = PRESETS[preset], posed(shapes, "chair", np.eye(3)).poses
-    poses = poses._replace(odds=np.linspace(1, -1, 6), habits=np.zeros(6), lowness=np.zeros(6))
+    poses = poses._replace(odds=np.linspace(1, -1, 6), habits=np.full(6, habit), lowness=np.zeros(6))
     weights, usual, asked = probe(recipe.encoder, "upright-2"), probe(recipe.encoder, "usual-2"), []
 
     def see(cameras):
@@ -33,7 +34,7 @@ def test_views_go_to_the_pose_that_looks_upright(shapes, preset):
 
     pose, sight = chosen_views(poses, recipe, see)
     assert (pose == poses.rotations[1]).all()
-    assert len(np.unique(sight.images.round(3), axis=0)) == len(asked) == recipe.views
+    assert len(np.unique(sight.images.round(3), axis=0)) == len(asked) == recipe.views + more
     assert all(asked[3:])
 
 

@@ -214,8 +214,7 @@ def test_form_tells_apart_what_looks_the_same_and_a_query_may_lack_it():
     sets, labels = view_sets(4, 20)
     is_flat = np.arange(len(sets)) % 2
     forms = np.eye(2)[is_flat][:, None].repeat(sets.shape[1], axis=1)
-    ranker = LocalDiffusion()
-    ranker.form_columns = 2
+    ranker = LocalDiffusion(form_columns=2)
     joined = np.concatenate([sets, forms], axis=2)
     nearest = np.argsort(-ranker.fit(joined).similarity_matrix(joined))[:, :8]
     assert (labels[nearest] == labels[:, None]).mean() > 0.95
@@ -230,3 +229,16 @@ def test_what_differs_between_neighbours_is_discounted_only_if_there_are_many():
     many, few = (np.diag(whitening_by_neighbours(points[:count])) for count in (1500, 30))
     assert many[:2].max() < 0.5 * many[2:].min()
     assert few.min() > 0.9
+
+
+def test_views_that_look_upright_count_for_more():
+    sets, labels = view_sets(8, 10, views=2)
+    strangers = np.random.default_rng(0).permutation(sets)
+    is_upright = np.tile([[5.0], [5.0], [-5.0], [-5.0]], (len(sets), 1, 1))
+    mixed = np.concatenate([np.hstack([sets, strangers]), is_upright], axis=2)
+
+    def precision(ranker):
+        nearest = np.argsort(-ranker.fit(mixed).similarity_matrix(mixed))[:, :10]
+        return (labels[nearest] == labels[:, None]).mean()
+
+    assert precision(LocalDiffusion()) < 0.7 < 0.9 < precision(LocalDiffusion(0, 30 * np.eye(33)[-1]))

@@ -42,6 +42,7 @@ for command in (
     indexing.extract,
     indexing.export,
     evaluating.evaluate,
+    learning.teach,
     learning.adapt,
     learning.train,
 ):

@@ -10,6 +10,22 @@ from shapeseek.cli.options import Collection, IndexFolder, Json, Labels, existin
 from shapeseek.cli.output import print_json, printable, progress_bar, say
 
 
+def teach(
+    labels: Labels, collection: Collection = None, as_json: Json = False, folder: IndexFolder = None
+) -> None:
+    """Learn your classes, for search --method taught."""
+    with existing_index(folder) as index:
+        result = index.teach(labels, collection)
+    if result.absent:
+        say(f"{result.absent:,} labelled models are not in the index and were left out.")
+    if result.held_out:
+        say(f"{result.held_out:,} items in folders named test or val were left out.")
+    if as_json:
+        print_json(asdict(result))
+    else:
+        print(f"Learned {result.classes:,} classes from {result.examples:,} examples. Use: --method taught")
+
+
 def adapt(
     source: Annotated[str, Option(metavar="NAME", help="The collection that has labels.")],
     target: Annotated[str, Option(metavar="NAME", help="The collection that looks different.")],

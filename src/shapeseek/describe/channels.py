@@ -113,8 +113,8 @@ def _measured(
     posed = Posed.of(frame, up)
     seconds = time.perf_counter() - started
     seen = first_sight(frame, posed, unit_mm)
-    geometry = measuring.measure(Solid(in_millimetres(shape, unit_mm)))
-    return replace(seen, geometry=replace(geometry, form=posed.form.astype("<f2").tobytes())), posed, seconds
+    geometry = measuring.measure(Solid(in_millimetres(shape, unit_mm)), posed.form)
+    return replace(seen, geometry=geometry), posed, seconds
 
 
 def rehearse(recipe: Recipe, encode: Encode | None = None) -> None:

@@ -21,6 +21,8 @@ _HABIT_IN_VIEWS = 0.7
 _LIKING_FOR_LOW = 0.7
 _WORTH_A_LOOK, _TOO_CLOSE_TO_CALL = 3.5, 2.0
 _VIEWS_A_ROUND = 3
+# A shape that is askew to its file's axes, as a scan is, gives no hint of its pose.
+_MORE_IF_ASKEW = 2
 
 
 class Sight(NamedTuple):
@@ -37,7 +39,7 @@ def chosen_views(poses: Poses, recipe: Recipe, see: See) -> tuple[Array, Sight]:
     cameras = camera_array(recipe.cameras)
     if recipe.pose == "upright-1":
         return _of_the_leaders(poses, recipe, see)
-    if recipe.cameras in PRESET_ARRAYS:
+    if recipe.mixes_poses:
         return _shared_out(poses, recipe, cameras, see)
     is_known = len(poses.odds) == 1
     upright = poses.rotations[0] if is_known else _shared_out(poses, recipe, camera_array("quad"), see)[0]
@@ -53,7 +55,8 @@ def _shared_out(poses: Poses, recipe: Recipe, cameras: Array, see: See) -> tuple
     counts, totals = np.zeros(len(poses.odds), int), np.zeros(len(poses.odds))
     prior = poses.odds - (HABIT - _HABIT_IN_VIEWS) * poses.habits + _LIKING_FOR_LOW * poses.lowness
     evidence = np.zeros(len(counts))
-    wanted, sights = min(recipe.views, len(counts) * len(cameras)), []
+    is_askew = len(counts) > 1 and not poses.habits.any()
+    wanted, sights = min(recipe.views + _MORE_IF_ASKEW * is_askew, len(counts) * len(cameras)), []
     while left := wanted - counts.sum():
         places, chosen = [], []
         for _ in range(min(left, _VIEWS_A_ROUND)):

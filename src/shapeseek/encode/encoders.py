@@ -108,7 +108,7 @@ class TransformerEncoder:
 
     def __init__(self, recipe: Recipe) -> None:
         network = NETWORKS[recipe.encoder]
-        self._merging = network.patch, recipe.merge, network.cells_kept_single(recipe)
+        self._merging = network.merging(recipe)
         arguments = [recipe.size // network.patch, is_quantised(recipe.precision)]
         if recipe.register:
             arguments.append(True)

@@ -33,8 +33,9 @@ class Network:
     sinks: tuple[int, ...] = ()
     """Grid cells, at 224 pixels, whose tokens grow twenty times larger than the rest."""
 
-    def cells_kept_single(self, recipe: Recipe) -> tuple[int, ...]:
-        return () if recipe.register else self.sinks
+    def merging(self, recipe: Recipe) -> tuple[int, int, tuple[int, ...]]:
+        """What `patches.merged_cells` takes beside a picture."""
+        return self.patch, recipe.merge, () if recipe.register else self.sinks
 
 
 NETWORKS = {

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from shapeseek.errors import StoreError, UsageError
-from shapeseek.render.cameras import CAMERA_ARRAYS
+from shapeseek.render.cameras import CAMERA_ARRAYS, PRESET_ARRAYS
 
 READY_MADE = "vectors"
 """The encoder of an index that holds only vectors made elsewhere."""
@@ -54,6 +54,11 @@ class Recipe:
     @property
     def reads_words(self) -> bool:
         return self.encoder == "siglip"
+
+    @property
+    def mixes_poses(self) -> bool:
+        """Whether a shape's views are shared out among its likely poses."""
+        return self.pose == "upright-2" and self.cameras in PRESET_ARRAYS
 
     @property
     def name(self) -> str:

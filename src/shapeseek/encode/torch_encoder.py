@@ -28,7 +28,7 @@ class TorchEncoder:
 
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         network, self._device, self._has_register = NETWORKS[recipe.encoder], device, recipe.register
-        self._merging = network.patch, recipe.merge, network.cells_kept_single(recipe)
+        self._merging = network.merging(recipe)
         self._dtype = torch.float32 if device.type == "cpu" else torch.float16
         self._is_siglip = network.architecture == "siglip"
         network.checkpoint.file("config.json")

@@ -10,6 +10,7 @@ import numpy as np
 from shapeseek.evaluate.evaluation import Evaluation
 from shapeseek.evaluate.scenarios import CROSS_METHODS, SWEEPS, Domain, run_scenarios, sweep, without_labels
 from shapeseek.labels.matching import AnyLabels, read_labels
+from shapeseek.rank.base import Ranker
 from shapeseek.search.methods import METHODS, index_ranker, new_ranker
 from shapeseek.search.rankers import Rankers
 from shapeseek.store.filter import Filter
@@ -50,7 +51,7 @@ class CrossTrial:
         """An evaluation for each scenario."""
         results = {}
         for name in methods:
-            make = index_ranker if name in METHODS else new_ranker  # X+flge gets only the views here
+            make = self._ranker if name in METHODS else new_ranker  # X+flge gets only the views here
             method = CROSS_METHODS.get(name) or without_labels(partial(make, name))
             results[name] = run_scenarios(
                 *self._domains(name if name in METHODS else "cosine"), method, convention
@@ -77,9 +78,12 @@ class CrossTrial:
         for name, figure in self.figures(evaluations, convention):
             figure.savefig(folder / f"{name}.png")
 
+    def _ranker(self, method: str) -> Ranker:
+        return index_ranker(method, self._rankers.recipe())
+
     def _domains(self, method: str) -> tuple[Domain, Domain]:
         first, second = (
-            Domain(name, list(self._rankers.inputs(index_ranker(method), contents)), classes)
+            Domain(name, list(self._rankers.inputs(self._ranker(method), contents)), classes)
             for name, contents, classes in zip(self._names, self._contents, self._classes, strict=True)
         )
         return first, second

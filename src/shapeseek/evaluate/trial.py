@@ -1,6 +1,6 @@
 """Evaluation of an index: labelled items query each other through the code that serves searches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,12 +31,18 @@ class Trial:
         given: AnyLabels,
         queries: list[Entry],
         gallery: list[Entry],
+        taught: Container[int] = (),
     ) -> None:
+        """``taught`` are contents whose labels a method knows. They neither ask nor are found."""
         labels = read_labels(given, {item.id: item for _, item in queries + gallery}.values())
         self.searcher, self.query_reader, self.labels = searcher, query_reader, labels
         self.queries, self.gallery = labelled(queries, labels), labelled(gallery, labels)
         if not self.queries or not self.gallery:
             raise UsageError(f"The labels match none of the {'gallery' if self.queries else 'queries'}.")
+        self.queries = [each for each in self.queries if each[0] not in taught]
+        self.gallery = [each for each in self.gallery if each[0] not in taught]
+        if not self.queries or not self.gallery:
+            raise UsageError("All of these were taught, so no fair test is left. Keep some in a test folder.")
         self.query_ids = [item.id for _, item in self.queries]
         self.gallery_ids = [item.id for _, item in self.gallery]
         self.query_labels = [labels.of[item_id] for item_id in self.query_ids]

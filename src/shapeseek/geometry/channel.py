@@ -37,5 +37,5 @@ class Geometry:
     """Values for `Item`'s fields of the same names."""
     boxes: list[tuple[float, ...]]
     """Every three sides that it may be asked for by, each longest first."""
-    form: bytes = b""
+    form: bytes
     """`form.form`, little-endian."""

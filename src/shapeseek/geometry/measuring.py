@@ -5,6 +5,7 @@ import zlib
 import DracoPy
 import numpy as np
 
+from shapeseek.arrays import Array
 from shapeseek.errors import ReadError, StoreError
 from shapeseek.formats import Shape
 from shapeseek.geometry.boxes import boxes
@@ -18,7 +19,8 @@ _MOST_VERTICES, _MOST_POINTS, _BITS = 3500, 3500, 14
 _MOST_HOLE_SIZES = 100
 
 
-def measure(solid: Solid) -> Geometry:
+def measure(solid: Solid, form: Array | None = None) -> Geometry:
+    """The ``form`` comes with the pose, as both start from the same axes."""
     small, step = (solid.bulk, 0.0) if solid.is_cloud else simplified(solid.bulk_mesh, _MOST_VERTICES)
     if not 0 < len(small.faces) <= 3 * _MOST_VERTICES:  # a soup may not simplify to a surface
         small, step = Shape(solid.probes(_MOST_POINTS)[:, :3]), 0.0
@@ -43,6 +45,7 @@ def measure(solid: Solid) -> Geometry:
         SmallMesh(zlib.compress(data, 1), tuple(solid.centre.tolist()), blur),
         facts,
         natural if np.allclose(saved, natural[0], rtol=1e-4) else [*natural, saved],
+        b"" if form is None else form.astype("<f2").tobytes(),
     )
 
 

@@ -7,9 +7,11 @@ from itertools import zip_longest
 from pathlib import Path
 
 from shapeseek.errors import UsageError
+from shapeseek.paths import shared_length
 from shapeseek.store.records import Item
 
-SPLITS = {"train", "test", "val"}
+_HELD_OUT = {"test", "val"}
+SPLITS = {"train", *_HELD_OUT}
 
 Sorted = list[tuple[Item, str]]
 """Items with the names of their class folders."""
@@ -38,6 +40,13 @@ def example_folders(items: list[Item], chosen: Container[str]) -> Sorted:
             " index again, or choose the items to classify with --collection or --folder."
         )
     return found
+
+
+def without_held_out(items: list[Item]) -> list[Item]:
+    """Less those in a folder named ``test`` or ``val``, unless they are all in that very folder."""
+    paths = [Path(item.location.lower()).parts for item in items]
+    shared = shared_length(paths)
+    return [item for item, parts in zip(items, paths, strict=True) if not _HELD_OUT & set(parts[shared:-1])]
 
 
 def _deliberately_sorted(items: list[Item]) -> Sorted:

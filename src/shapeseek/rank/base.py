@@ -68,7 +68,6 @@ class Ranker(Learned, ABC):
     """Whether items can come and go through `update`, without a fresh fit."""
     learns: ClassVar[bool] = True
     """False if a fresh fit would give the same as `update`."""
-    can_take_form: ClassVar[bool] = False
     form_columns: int = 0
     """If not 0, each view comes with so many more columns: its shape's form, or zeros if it has none."""
     initial: Ranker | None = None
@@ -165,9 +164,16 @@ def set_means(views: Array, bounds: Array) -> Array:
     return np.asarray(np.add.reduceat(views, bounds[:-1]) / counts[:, None].astype(views.dtype))
 
 
-def mean_views(sets: ViewSets) -> Array:
-    """(items, dimensions): the mean of each item's unit-length views."""
-    return np.concatenate([set_means(unit(views), bounds) for views, bounds in map(packed, batches(sets))])
+def mean_views(sets: ViewSets, weigh: Callable[[Array], Array] | None = None) -> Array:
+    """(items, dimensions): the mean of each item's unit-length views. ``weigh`` gives views their weights."""
+
+    def means(views: Array, bounds: Array) -> Array:
+        if weigh is None:
+            return set_means(views, bounds)
+        weights = weigh(views)[:, None]
+        return np.asarray(set_means(weights * views, bounds) / set_means(weights, bounds))
+
+    return np.concatenate([means(unit(views), bounds) for views, bounds in map(packed, batches(sets))])
 
 
 def top(scores: Array, k: int) -> Array:

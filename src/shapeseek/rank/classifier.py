@@ -49,19 +49,6 @@ class Classifier(ABC):
                     yield Guess(NO_CLASS, order[0], float(1 - belongs))
 
 
-def strongest(similarity: Array, k: int) -> tuple[Array, Array]:
-    """The columns and the values of each row's k largest entries, in no order."""
-    k = min(k, similarity.shape[1])
-    columns = np.argpartition(similarity, -k, axis=1)[:, -k:]
-    return columns, np.take_along_axis(similarity, columns, axis=1)
-
-
-def weighted_rows(rows: Array, chosen: Array, weights: Array) -> Array:
-    """For each line of ``chosen`` and ``weights``, the weighted mean of those rows."""
-    total = sum(weights[:, [place]] * rows[chosen[:, place]] for place in range(chosen.shape[1]))
-    return np.asarray(total / weights.sum(axis=1, keepdims=True))
-
-
 def _first_two(scores: Array) -> list[list[int]]:
     first = scores.argmax(axis=1)
     if scores.shape[1] == 1:

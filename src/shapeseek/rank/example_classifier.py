@@ -11,7 +11,8 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.rank.base import ViewSets, mean_views
-from shapeseek.rank.classifier import Classifier, strongest, weighted_rows
+from shapeseek.rank.classifier import Classifier
+from shapeseek.rank.graphs import diffusions, strongest, weighted_rows
 from shapeseek.rank.whitening import Whitening, learning_sample
 
 _NEIGHBOURS = 10
@@ -63,7 +64,7 @@ class ExampleClassifier(Classifier):
         self._shift = self._shift_between(known, others)
         self._examples, sample = _on_sphere(known), _on_sphere(others - self._shift)
         self._nodes = np.vstack([self._examples, _distinct(sample, self._examples)])
-        reach = _diffusions(_graph(self._nodes))
+        reach = diffusions(_graph(self._nodes), _SPREAD)
         self._reach = self._by_class(reach, reach[: len(known)])
         self._least = _LEAST_SHARE * self._likeness_of_classmates(classes, reach[: len(known)])
         self._learn_from_sample(self._likeness(sample))
@@ -135,10 +136,3 @@ def _graph(nodes: Array) -> Array:
     weights = np.zeros_like(similarity)
     np.put_along_axis(weights, near, _closeness(cosines, _LEAST_DISTANCE), axis=1)
     return np.asarray(weights + weights.T)
-
-
-def _diffusions(weights: Array) -> Array:
-    """Unit-length rows of (I - a S)^-1, for the normalised graph S (Zhou et al. 2003)."""
-    scale = weights.sum(axis=1) ** -0.5
-    identity = np.eye(len(weights), dtype=np.float32)
-    return unit(np.linalg.inv(identity - _SPREAD * weights * scale * scale[:, None]))

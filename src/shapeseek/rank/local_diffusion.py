@@ -23,6 +23,7 @@ from shapeseek.rank.base import (
     top,
     views_of,
 )
+from shapeseek.rank.graphs import diffusions
 from shapeseek.rank.whitening import Whitening, learning_positions, whitening_by_neighbours
 
 SHORT_LIST = 160
@@ -30,8 +31,10 @@ _COMPONENTS, _FLOOR = 160, 0.3
 _FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.55
 # Among shapes of one form, what little differs is noise, and must not be scaled up.
 _LEAST_FORM = 0.7
-_NEIGHBOURS = 6
-_SPREAD = 0.9
+_TRUST_IN_UPRIGHT = 0.2
+# Neighbours, and how far a diffusion spreads over them: to smooth the points, and then to score them.
+_SMOOTHING, _SCORING = (4, 0.8), (7, 0.93)
+_SMOOTHED_WEIGHT = 1.5
 _DIRECT_SHARE = 0.2
 # An index's gallery is in a hash's order, so its first rows are a fair sample of what is not a match.
 BACKGROUND = 512
@@ -44,12 +47,20 @@ class LocalDiffusion(InductiveRanker):
     """Scores are 0.8 x the likeness of two items' diffusions + 0.2 x their whitened cosine."""
 
     best_score = 1.0
-    can_take_form = True
     short_list = SHORT_LIST
     per_item = ("points_",)
     points_: Array
 
+    def __init__(self, form_columns: int = 0, uprightness: Array | None = None) -> None:
+        """``uprightness`` times a view is the log odds that it shows its object upright."""
+        self.form_columns, self._uprightness = form_columns, uprightness
+
     def fit(self, sets: ViewSets) -> Self:
+        self.learn_space(sets)
+        return self._hold(sets)
+
+    def learn_space(self, sets: ViewSets) -> None:
+        """What `transform` needs."""
         sample = [views_of(sets, position) for position in learning_positions(sets)]
         width = sample[0].shape[1] - self.form_columns
         whitening = Whitening(_COMPONENTS, _FLOOR).fit([unit(views[:, :width]) for views in sample])
@@ -59,28 +70,33 @@ class LocalDiffusion(InductiveRanker):
         self.form_axes_ = np.zeros((0, 0), np.float32)
         if len(forms):
             self.form_axes_ = principal_axes(forms - self.form_centre_, _FORM_COMPONENTS).astype(np.float32)
-        self.mixing_ = whitening_by_neighbours(self._joined(sample))
-        return self._hold(sets)
+        self.mixing_ = whitening_by_neighbours(self.joined(sample))
 
     def transform(self, sets: ViewSets) -> Array:
         """(items, components) unit-length points. The sets may come with or without the form's columns."""
-        return unit(self._joined(sets) @ self.mixing_)
+        return unit(self.joined(sets) @ self.mixing_)
 
     def by_looks(self, sets: ViewSets) -> Array:
         """(items, components) unit-length points that owe nothing to the form."""
         width = len(self.centre_)
         looks = [views_of(sets, position)[:, :width] for position in range(len(sets))]
-        return unit((mean_views(looks) - self.centre_) @ self.projection_)
+        return unit((mean_views(looks, self._weights) - self.centre_) @ self.projection_)
 
-    def _joined(self, sets: ViewSets) -> Array:
-        """What has no form, such as a photo, counts as having the usual one."""
+    def _weights(self, views: Array) -> Array:
+        """A thing is best known upright, so its views of other poses count for less."""
+        if self._uprightness is None:
+            return np.ones(len(views), np.float32)
+        return np.asarray(np.exp(_TRUST_IN_UPRIGHT * (views @ self._uprightness)))
+
+    def joined(self, sets: ViewSets, form_weight: float = _FORM_WEIGHT) -> Array:
+        """Looks beside form, at unit length. What has no form, such as a photo, gets the usual one."""
         forms = np.zeros((len(sets), len(self.form_centre_)), np.float32)
         for position in range(len(sets) if len(self.form_centre_) else 0):
             if (form := views_of(sets, position)[0, len(self.centre_) :]).any():
                 forms[position] = form - self.form_centre_
         forms = forms @ self.form_axes_
         forms /= np.maximum(np.linalg.norm(forms, axis=1, keepdims=True), _LEAST_FORM)
-        return unit(np.hstack([self.by_looks(sets), _FORM_WEIGHT * forms]))
+        return unit(np.hstack([self.by_looks(sets), form_weight * forms]))
 
     def rows(self, sets: ViewSets) -> tuple[Array]:
         return (self.transform(sets),)
@@ -124,18 +140,16 @@ def diffused_similarity(points: Array, query: Array, among: Among = EVERY) -> Ar
     scores[same] += 1 - _DIRECT_SHARE
     if len(near):
         nodes = np.vstack([query, points[among][near] if isinstance(among, slice) else points[among[near]]])
-        reach = _diffusions(nodes @ nodes.T)
+        # Smoothed, points lose what is peculiar to them, and so choose better neighbours.
+        nodes = unit(nodes + _SMOOTHED_WEIGHT * unit(_diffused(nodes, *_SMOOTHING) @ nodes))
+        reach = _diffused(nodes, *_SCORING)
         scores[near] += (1 - _DIRECT_SHARE) * (reach[1:] @ reach[0])
     return np.asarray(scores)
 
 
-def _diffusions(similarity: Array) -> Array:
-    """Unit-length rows of (I - a S)^-1, for the normalised neighbour graph S (Zhou et al. 2003)."""
+def _diffused(nodes: Array, neighbours: int, spread: float) -> Array:
+    similarity = nodes @ nodes.T
     np.fill_diagonal(similarity, -np.inf)
-    k = min(_NEIGHBOURS, len(similarity) - 1)
+    k = min(neighbours, len(similarity) - 1)
     chosen = (similarity >= np.partition(similarity, -k, axis=1)[:, -k, None]).astype(np.float32)
-    weights = np.maximum(similarity, 0) ** 3 * (chosen + chosen.T)
-    scale = (weights.sum(axis=1) + 1e-9) ** -0.5
-    return unit(
-        np.linalg.inv(np.eye(len(weights), dtype=np.float32) - _SPREAD * weights * scale * scale[:, None])
-    )
+    return diffusions(np.maximum(similarity, 0) ** 3 * (chosen + chosen.T), spread)

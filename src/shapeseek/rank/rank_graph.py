@@ -4,6 +4,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.rank.base import packed
+from shapeseek.rank.graphs import diffusions
 from shapeseek.rank.neighbours import Neighbours
 
 _SHORT_LIST = 50
@@ -43,9 +44,6 @@ def soft_jaccard(distances: Array, k1: int) -> Array:
     near = Neighbours.of_matrix(distances, k1).matrix(k1).toarray()
     np.fill_diagonal(near, 0)
     links = near * np.maximum(1 - distances / max(distances.mean(), 1e-12), 0) ** 3
-    links += links.T
-    scale = (links.sum(axis=1) + 1e-9) ** -0.5
-    steps = (_DECAY * links * scale * scale[:, None]).astype(np.float32)
-    sets = unit(np.linalg.inv(np.eye(len(steps), dtype=np.float32) - steps))
+    sets = diffusions(links + links.T, _DECAY)
     shared = np.clip(sets @ sets.T, 0, 1).astype(np.float64)
     return np.asarray(1 - shared / (2 - shared))

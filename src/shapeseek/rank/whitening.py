@@ -10,6 +10,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.rank.base import ViewSets, packed, principal_axes, sample_positions, set_means, views_of
+from shapeseek.rank.graphs import strongest
 
 _MOST_ITEMS = 5000
 _MOST_VIEWS = 20_000
@@ -88,9 +89,9 @@ def whitening_by_neighbours(points: Array) -> Array:
         return identity
     likeness = points @ points.T
     likeness[likeness > _TWINS] = -np.inf
-    nearest = np.argpartition(likeness, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:]
+    nearest, cosines = strongest(likeness, _NEIGHBOURS)
     is_mutual = (nearest[nearest] == np.arange(len(points))[:, None, None]).any(axis=2)
-    rows, places = np.nonzero(is_mutual & (np.take_along_axis(likeness, nearest, axis=1) > _AKIN))
+    rows, places = np.nonzero(is_mutual & (cosines > _AKIN))
     gaps = points[rows] - points[nearest[rows, places]]
     if not len(gaps):
         return identity

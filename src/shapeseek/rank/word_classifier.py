@@ -10,7 +10,8 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.rank.base import ViewSets, packed, set_means
-from shapeseek.rank.classifier import Classifier, strongest, weighted_rows
+from shapeseek.rank.classifier import Classifier
+from shapeseek.rank.graphs import strongest, weighted_rows
 from shapeseek.rank.whitening import Whitening, learning_sample
 
 _NEIGHBOURS = 7

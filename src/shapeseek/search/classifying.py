@@ -13,20 +13,14 @@ from shapeseek.labels.folders import example_folders
 from shapeseek.labels.matching import AnyLabels, read_labels
 from shapeseek.labels.words import read_classes
 from shapeseek.rank.adapted_classifier import AdaptedClassifier
-from shapeseek.rank.base import place_in_class
 from shapeseek.rank.classifier import NO_CLASS, SAMPLE, Classifier, Guess
 from shapeseek.rank.example_classifier import ExampleClassifier
 from shapeseek.rank.word_classifier import WordClassifier
+from shapeseek.search.examples import Entries, Examples, require_few
 from shapeseek.search.suggestions import Suggestion, Suggestions
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader, StoredViews
 from shapeseek.store.records import Item
-
-_MOST_CLASSES = 2000
-_MOST_EXAMPLES = 2000
-
-Entries = list[tuple[int, Item]]
-"""Items with their contents."""
 
 
 def classify(
@@ -41,7 +35,7 @@ def classify(
 
 
 def _by_words(reader: Reader, setup: Setup, classes: dict[str, str], where: Filter) -> Suggestions:
-    _require_few(len(classes))
+    require_few(len(classes))
     if not setup.recipe().reads_words:
         raise UsageError(
             f"This index ({setup.recipe().name}) cannot classify by words. Give some examples with --labels,"
@@ -67,40 +61,21 @@ def _by_labels(reader: Reader, sources: AnyLabels, where: Filter) -> Suggestions
     labelled, _ = _with_looks([entry for entry in everything if entry[1].id in labels.of], contents)
     if not labelled:
         raise UsageError("None of the labelled items has its looks yet. Run index to finish them.")
-    examples = _Examples(reader, labelled, labels.of, contents)
+    examples = Examples(labelled, labels.of, contents)
+    fitted = partial(_from_examples, reader, examples, [item.collection for _, item in labelled])
     chosen, without_looks = _with_looks(chosen, contents)
-    found = _suggestions(reader, chosen, examples.names, examples.fitted, labels.of, examples.class_of_copy)
+    found = _suggestions(reader, chosen, examples.names, fitted, labels.of, examples.class_of_copy)
     return Suggestions(found, examples.names, without_looks, len(labelled), len(labels.absent))
 
 
-class _Examples:
-    """The labelled contents, and a classifier that learns from them for any collection."""
-
-    def __init__(self, reader: Reader, labelled: Entries, label_of: dict[str, str], contents: Array) -> None:
-        self._reader = reader
-        self._collections = [item.collection for _, item in labelled]
-        self.names = sorted({label_of[item.id] for _, item in labelled})
-        _require_few(len(self.names))
-        numbers, classes_of = {name: number for number, name in enumerate(self.names)}, defaultdict(set)
-        for content, item in labelled:
-            classes_of[content].add(numbers[label_of[item.id]])
-        self.class_of_copy = {content: min(found) for content, found in classes_of.items() if len(found) == 1}
-        # In a hash's order, so the first of a class are a fair sample, whatever their names.
-        self._labelled = contents[np.isin(contents, list(classes_of))]
-        pairs = np.array([(content, number) for content in self._labelled for number in classes_of[content]])
-        pairs = pairs[np.argsort(pairs[:, 1], kind="stable")]
-        places = place_in_class(pairs[:, 1])
-        most_of_a_class = np.searchsorted(np.bincount(places).cumsum(), _MOST_EXAMPLES, side="right")
-        self._contents, self._classes = pairs[places < most_of_a_class].T
-
-    def fitted(self, collection: str) -> Classifier:
-        contents = self._reader.contents(Filter(collection))
-        unlabelled = contents[~np.isin(contents, self._labelled)]
-        sample = (unlabelled if len(unlabelled) else contents)[:SAMPLE]
-        at_home = 2 * self._collections.count(collection) >= len(self._collections)
-        classifier = ExampleClassifier() if at_home else AdaptedClassifier()
-        examples, others = (list(StoredViews(self._reader, each)) for each in (self._contents, sample))
-        return classifier.fit(examples, self._classes, others)
+def _from_examples(reader: Reader, examples: Examples, homes: list[str], collection: str) -> Classifier:
+    """``homes`` has each labelled item's collection."""
+    contents = reader.contents(Filter(collection))
+    unlabelled = contents[~np.isin(contents, examples.labelled)]
+    sample = (unlabelled if len(unlabelled) else contents)[:SAMPLE]
+    classifier = ExampleClassifier() if 2 * homes.count(collection) >= len(homes) else AdaptedClassifier()
+    known, others = (list(StoredViews(reader, each)) for each in (examples.contents, sample))
+    return classifier.fit(known, examples.classes, others)
 
 
 def _suggestions(
@@ -142,8 +117,3 @@ def _with_looks(entries: Entries, contents: Array) -> tuple[Entries, int]:
     described = set(contents.tolist())
     kept = [entry for entry in entries if entry[0] in described]
     return kept, len(entries) - len(kept)
-
-
-def _require_few(classes: int) -> None:
-    if classes > _MOST_CLASSES:
-        raise UsageError(f"There are {classes:,} classes, and the limit is {_MOST_CLASSES:,}.")

@@ -4,9 +4,15 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
+from shapeseek.encode.probes import probe
+from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import UsageError
 from shapeseek.geometry.channel import FORM_LENGTH
 from shapeseek.rank.base import Ranker
+from shapeseek.rank.local_diffusion import LocalDiffusion
+
+TAUGHT = "taught"
+"""The one method that uses labels. They are an index's, so only its `Rankers` can make it."""
 
 _FLGE, _PAPER = "rank.flge:FLGE", "rank.flge:FLGE.paper"
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -39,21 +45,25 @@ def new_ranker(method: str, **changes: Any) -> Ranker:
         first, _, second = method.rpartition("+")
         if first in METHODS and second in {"flge", "flge-paper"}:
             return new_ranker(second, initial=new_ranker(first), **changes)
+        if TAUGHT in {method, first}:
+            raise UsageError("taught serves only a search or a plain evaluation, and cannot start FLGE.")
         if method.startswith("hfa"):
             raise UsageError(
                 "hfa learns from a source's labels, so it runs in: evaluate --source NAME --target NAME"
             )
-        raise UsageError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}, or METHOD+flge.")
+        raise UsageError(
+            f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}, taught, or METHOD+flge."
+        )
     place, settings = METHODS[method]
     module, name = place.split(":")
     build: Any = reduce(getattr, name.split("."), import_module(f"shapeseek.{module}"))
     return build(**settings | changes)  # type: ignore[no-any-return]
 
 
-def index_ranker(method: str) -> Ranker:
-    """As `new_ranker`, for an index's items. Those have forms, which it takes if it can."""
+def index_ranker(method: str, recipe: Recipe) -> Ranker:
+    """As `new_ranker`, for an index's items. They have forms, and may have views of several poses."""
     ranker = new_ranker(method)
-    for each in ranker, ranker.initial:
-        if each and each.can_take_form:
-            each.form_columns = FORM_LENGTH
-    return ranker
+    uprightness = probe(recipe.encoder, "upright-2") if recipe.mixes_poses else None
+    if isinstance(ranker.initial, LocalDiffusion):
+        ranker.initial = LocalDiffusion(FORM_LENGTH, uprightness)
+    return LocalDiffusion(FORM_LENGTH, uprightness) if isinstance(ranker, LocalDiffusion) else ranker

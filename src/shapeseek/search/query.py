@@ -67,8 +67,6 @@ class Query:
     """For one that is prepared, what its vectors were made by."""
     scene: bytes | None = None
     """For one that is prepared in colour, its GLB. Its exact shape is held without paint."""
-    shares_space_with_words: bool = False
-    """For a sketch, whether its vectors can be compared with those of words."""
 
     @property
     def has_example(self) -> bool:
@@ -263,8 +261,7 @@ class QueryReader:
             )
             step = probe(describer.recipe.encoder, "sketch")
             views = drawn.views if step is None else unit(drawn.views - step)
-            words = describer.recipe.reads_words
-            return Query(views, "sketch", thumbnail=drawn.thumbnail, shares_space_with_words=words)
+            return Query(views, "sketch", thumbnail=drawn.thumbnail)
         seen = describe_pictures(pixels, describer.recipe, describer.encode_in_parallel)
         return Query(
             seen.views,

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -10,23 +10,27 @@ from typing import cast
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.describe.describer import Describer
+from shapeseek.describe.setup import Setup
+from shapeseek.encode.recipes import Recipe
+from shapeseek.errors import UsageError
 from shapeseek.rank.adapter import AdaptedGallery, Adapter, Side
 from shapeseek.rank.base import Ranker, ViewSets
 from shapeseek.rank.cosine import Cosine
 from shapeseek.rank.local_diffusion import LocalDiffusion
+from shapeseek.rank.taught import Taught
 from shapeseek.search.features import FeatureStore
-from shapeseek.search.methods import index_ranker
+from shapeseek.search.methods import TAUGHT, index_ranker
 from shapeseek.search.query import Query
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.derived import Derived, Saved
 from shapeseek.store.filter import Filter
+from shapeseek.store.lessons import Lessons
 from shapeseek.store.reader import Reader, StoredViews, ViewsAndForms, beside_form
 
 # Up to this size every change means a fresh fit, so results do not depend on the index's history.
 _ALWAYS_REFIT_UP_TO = 5000
 _REFIT_AFTER_DRIFT = 0.2
-_ADAPTED = "adapted-"
+_ADAPTED, _TAUGHT = "adapted-", "taught-"
 
 
 @dataclass
@@ -65,15 +69,20 @@ class Fitted:
 class Rankers:
     """Hands out each method's ranker for the index as it stands. Call it inside a transaction."""
 
-    def __init__(self, reader: Reader, describer: Callable[[], Describer]) -> None:
-        self._reader, self._database = reader, reader.database
+    def __init__(self, reader: Reader, setup: Setup) -> None:
+        self._reader, self._database, self._setup = reader, reader.database, setup
         self._derived, self._adaptations = Derived(self._database), Adaptations(self._database)
-        self.features = FeatureStore(reader, self._derived.folder / "descriptors", describer)
+        self.lessons = Lessons(reader)
+        self.features = FeatureStore(reader, self._derived.folder / "descriptors", setup.describer)
         self._loaded: dict[str, Fitted] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def get(self, method: str, exact: bool = False) -> Fitted:
         """Unless ``exact``, a large index that is being written may be served a little late."""
+        if method == TAUGHT:
+            if not (names := self._taught()):
+                raise UsageError("This index has no examples. Run: shapeseek teach --labels folders")
+            method = names[0]
         generation, fitted = self._database.generation, self._held(method)
         if fitted and fitted.is_settled_at(generation):
             return fitted
@@ -93,11 +102,16 @@ class Rankers:
         """Bring these methods and the adaptations up to date, and save them. For the writer."""
         adapted, generation = list(self.adapted().values()), self._database.generation
         self._derived.keep_only(_ADAPTED, adapted)
-        for method in [*methods, *adapted]:
+        self._derived.keep_only(_TAUGHT, taught := self._taught())
+        for method in [*methods, *adapted, *taught]:
             with self._locks.setdefault(method, threading.Lock()):
                 fitted = self._newest(method, generation)
                 if not fitted or not fitted.is_settled_at(generation):
                     self._loaded[method] = self._fit(method, generation, fitted, False)
+
+    def recipe(self) -> Recipe:
+        """What made the stored vectors."""
+        return self._setup.recorded() or self._setup.recipe()
 
     def close(self) -> None:
         """Windows cannot delete a file that is mapped."""
@@ -135,9 +149,24 @@ class Rankers:
         """(items, components) points: looks as the default ranking whitens them."""
         return cast(LocalDiffusion, self.get("default").ranker).by_looks(sets)
 
+    def _taught(self) -> list[str]:
+        """The name of the ranker for the present examples, if any are left."""
+        token = self.lessons.token()
+        if token is None:
+            return []
+        fitted = self._loaded.get(_TAUGHT + token)
+        is_current = fitted and fitted.is_settled_at(self._database.generation)
+        return [_TAUGHT + token] if is_current or len(self.lessons.examples()[0]) else []
+
+    def _examples(self) -> tuple[ViewSets, Array]:
+        contents, classes = self.lessons.examples()
+        return list(ViewsAndForms(self._reader, contents)), classes
+
     def _new(self, method: str) -> Ranker:
+        if method.startswith(_TAUGHT):
+            return Taught(cast(LocalDiffusion, self._new("default")), self._examples)
         if not method.startswith(_ADAPTED):
-            return index_ranker(method)
+            return index_ranker(method, self.recipe())
         _, token, gallery = method.split("-")
         return AdaptedGallery(Adapter().restore(self._adaptations.state(token)), cast(Side, gallery))
 

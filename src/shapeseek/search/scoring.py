@@ -8,7 +8,8 @@ import numpy as np
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.probes import things
 from shapeseek.rank.base import Among, dot_among, packed, reranked, set_means, top
-from shapeseek.rank.local_diffusion import BACKGROUND, SHORT_LIST
+from shapeseek.rank.graphs import strongest, weighted_rows
+from shapeseek.rank.local_diffusion import BACKGROUND, SHORT_LIST, LocalDiffusion
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
 from shapeseek.store.reader import Reader
@@ -19,6 +20,7 @@ _WORD_SCALE = 7
 # A disliked item takes these shares of a score's lead: from what is more like it than the leading few
 # are, and from what is very like it.
 _BEYOND_THE_LEADERS, _VERY_LIKE, _LEADERS = 0.5, 0.1, 5
+_SMOOTHED_OVER = 5
 _NAMING_SHARPNESS, _NAMING_WEIGHT = 200, 8
 
 
@@ -73,7 +75,11 @@ class Scorer:
         else:
             member = -1 if query.content is None else int(self.fitted.positions([query.content])[0])
             scores = ranker.similarity(asked, self.among, None if member < 0 else member)
-        if query.kind == "sketch" and self.fitted.method == "default" and query.shares_space_with_words:
+        if (
+            query.kind == "sketch"
+            and isinstance(ranker, LocalDiffusion)
+            and self.rankers.recipe().reads_words
+        ):
             scores = self._with_things(query, scores)
         return Scored(scores, judged and ranker.is_weak(asked, self._best_others(query, scores)))
 
@@ -130,10 +136,8 @@ class Scorer:
     def _smoothed(self, values: Array, views: Array, bounds: Array) -> Array:
         """Each item's value, averaged with those of its nearest among these `packed` items."""
         points = self.rankers.whitened(set_means(views, bounds))
-        alike = points @ points.T
-        is_near = alike >= np.sort(alike, axis=1)[:, -min(5, len(values)), None]
-        weights = np.maximum(alike, 0) ** 3 * is_near + 1e-6 * np.eye(len(values))
-        return np.asarray(weights @ values / weights.sum(axis=1))
+        nearest, cosines = strongest(points @ points.T, _SMOOTHED_OVER)
+        return weighted_rows(values[:, None], nearest, np.maximum(cosines, 0) ** 3 + 1e-6).ravel()
 
     def _views_at(self, places: Array) -> list[Array]:
         contents = self.fitted.contents[self.among][places]

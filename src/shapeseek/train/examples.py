@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from shapeseek.arguments import checked_up
 from shapeseek.describe.locator import Locator
 from shapeseek.errors import UsageError
+from shapeseek.labels.folders import without_held_out
 from shapeseek.labels.matching import AnyLabels, read_labels
 from shapeseek.paths import PathLike, absolute
 from shapeseek.sources import scan
@@ -16,9 +16,6 @@ from shapeseek.sources.location import Location
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Item
-
-_HELD_OUT = {"test", "val"}
-
 
 Example = tuple[Callable[[], Location], str]
 """A function that finds a model, and its label."""
@@ -50,9 +47,4 @@ def examples_in(reader: Reader, where: Filter, labels: AnyLabels, up: str | None
 def _labelled(items: list[Item], labels: AnyLabels, find: Callable[[Item], Location]) -> list[Example]:
     of = read_labels(labels, items).of
     items = [item for item in items if item.id in of and item.path]
-    shared = os.path.commonpath([item.location for item in items]) if items else ""
-    return [
-        (partial(find, item), of[item.id])
-        for item in items
-        if not _HELD_OUT & set(Path(item.location.removeprefix(shared).lower()).parts)
-    ]
+    return [(partial(find, item), of[item.id]) for item in without_held_out(items)]

@@ -10,7 +10,7 @@ from shapeseek.web import schemas
 from shapeseek.web.api.served import ANY_FILE, BINARY, Count, Few, Served
 from shapeseek.web.filters import Filters
 
-_QUICK_METHODS = ("default", "cosine")
+_QUICK_METHODS = ("default", "cosine", "taught")
 _FORM = {"schema": {"type": "object", "properties": {"file": {"type": "array", "items": BINARY["schema"]}}}}
 _UPLOAD_BODY = {
     "requestBody": {"required": True, "content": {ANY_FILE: BINARY, "multipart/form-data": _FORM}}

@@ -1,0 +1,78 @@
+import shutil
+
+import numpy as np
+import pytest
+from synthetic import view_sets
+
+from shapeseek import Index, UsageError
+
+
+@pytest.fixture
+def labels(index):
+    """Four classes, each of two kinds that look unlike. Half of the items are in the collection "known"."""
+    sets, kinds = view_sets(8, 20)
+    index.add_vectors(range(0, 160, 2), sets[::2], "known")
+    index.add_vectors(range(1, 160, 2), sets[1::2], "new")
+    return {str(number): f"class{kind // 2}" for number, kind in enumerate(kinds)}
+
+
+def test_it_joins_what_only_labels_can_and_is_not_tested_on_its_examples(index, labels):
+    assert index.teach(labels, "known").examples == 80
+    result = Index(index.folder).evaluate(labels, ["default", "taught"])
+    assert result["default"]["mAP"] < 0.8 < 0.97 < result["taught"]["mAP"]
+    assert sorted(map(int, result.query_ids)) == list(range(1, 160, 2))
+    with pytest.raises(UsageError, match="no fair test"):
+        index.evaluate(labels, "taught", queries="known")
+
+
+def test_the_default_ranking_knows_nothing_of_it(index, labels):
+    before = index.search("1", 50)
+    index.teach(labels, "known")
+    assert index.search("1", 50) == before
+
+
+def test_the_most_alike_of_a_class_come_first(index, labels):
+    index.teach(labels, "known")
+    found = [int(hit.id) for hit in index.search("1", 39, method="taught")]
+    assert (max(found[:19]), max(found)) == (19, 39)
+
+
+def test_a_kind_that_was_not_taught_still_finds_its_own(index, labels):
+    index.teach({name: label for name, label in labels.items() if int(name) < 120}, "known")
+    hits = index.search("141", 19, method="taught")
+    assert min(int(hit.id) for hit in hits) == 140
+
+
+def test_teaching_again_replaces_it_even_for_a_process_that_was_open(index, labels):
+    with Index(index.folder) as other:
+        index.teach(labels, "known")
+        assert max(int(hit.id) for hit in other.search("1", 39, method="taught")) == 39
+        index.teach({name: str(int(name) // 20 % 4) for name in labels}, "known")
+        assert {int(hit.id) // 20 for hit in other.search("1", 39, method="taught")} == {0, 4}
+
+
+def test_later_items_are_ranked_and_it_ends_with_its_last_example(index, labels):
+    index.teach(labels, "known")
+    index.add_vectors(["late"], [index.vectors("21") + 0.01], "new")
+    assert "late" in [hit.id for hit in index.search("1", 40, method="taught")]
+    index.remove(collection="known")
+    with pytest.raises(UsageError, match="shapeseek teach"):
+        index.search("1", method="taught")
+
+
+def test_one_class_and_flge_are_refused(index, labels):
+    with pytest.raises(UsageError, match="two classes"):
+        index.teach(dict.fromkeys(labels, "all"))
+    with pytest.raises(UsageError, match="cannot start FLGE"):
+        index.search("1", method="taught+flge")
+
+
+def test_from_the_command_line_test_folders_are_kept_for_the_test(cli, tiny, shapes, files):
+    for name, number in np.ndindex(3, 3):
+        kind = ("chair", "mug", "car")[name]
+        (folder := files / kind / ("test" if number else "train")).mkdir(parents=True, exist_ok=True)
+        shutil.copy(sorted((shapes / kind).iterdir())[number], folder)
+    tiny.add(files)
+    at = "--labels", "folders", "--json", "--index", tiny.folder
+    assert cli("teach", *at) == {"examples": 3, "classes": 3, "held_out": 6, "absent": 0}
+    assert cli("evaluate", "--method", "taught", "--convention", "plain", *at)["taught"]["queries"] == 6
