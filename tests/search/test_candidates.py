@@ -1,5 +1,7 @@
 import shutil
+from contextlib import closing
 from functools import partialmethod
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,9 +10,13 @@ from usearch.index import Index as Graph
 
 from shapeseek import Index
 from shapeseek.arrays import unit
+from shapeseek.geometry.channel import FORM_LENGTH
 from shapeseek.rank import ann
 from shapeseek.rank.ann import NeighbourGraph
 from shapeseek.search import candidates
+from shapeseek.store.database import Database
+from shapeseek.store.geometry import FORMS_CAME_LATE
+from shapeseek.store.reader import Reader
 
 
 @pytest.fixture
@@ -57,7 +63,7 @@ def test_items_come_and_go(index, large, count):
 
 def test_noise_in_the_graph_is_noticed(index, large):
     before, uses = index.search("3", method="cosine"), large[1]
-    (file,) = index.folder.glob("derived/*/graph/*/graph_.npy")
+    (file,) = index.folder.glob("derived/*/graph-cosine/*/graph_.npy")
     data = bytearray(file.read_bytes())
     data[4096:] = np.random.default_rng(0).bytes(len(data) - 4096)
     file.write_bytes(data)
@@ -72,7 +78,37 @@ def test_a_search_scans_where_the_graph_is_missing_and_only_a_writer_builds_it(i
     shutil.rmtree(index.folder / "derived")
     with Index(index.folder) as reader:
         assert [hit.id for hit in reader.search("3")] == [hit.id for hit in before]
-        assert (len(uses), list(index.folder.glob("derived/*/graph"))) == (1, [])
+        assert (len(uses), list(index.folder.glob("derived/*/graph*"))) == (1, [])
         index.remove("2999")
         reader.search("3")
         assert len(uses) == 2
+
+
+def test_the_default_graph_follows_the_form_where_looks_say_nothing(index, large):
+    count, random = 3000, np.random.default_rng(0)
+    vectors = 1 + 0.1 * random.normal(size=(count, 32))
+    index.remove(collection="even")
+    index.remove(collection="odd")
+    index.add_vectors(range(count), vectors)
+    with closing(Database(index.folder)) as database, database.sole_writer():
+        forms = 3 * unit(random.normal(size=(count // 10, FORM_LENGTH))).astype("<f2")
+        with database.transaction(write=True):
+            for content, item in list(Reader(database).items()):
+                database.rows("INSERT INTO forms VALUES (?, ?)", content, forms[int(item.id) // 10].tobytes())
+            database.set_setting(FORMS_CAME_LATE, "1")
+    index.merge()
+    by_graph = [[hit.id for hit in index.search(str(query), 5)] for query in range(0, count, 100)]
+    assert len(large[1]) == 30
+    with mock.patch.object(candidates, "GRAPH_FROM", 2 * count):
+        scanned = [[hit.id for hit in index.search(str(query), 5)] for query in range(0, count, 100)]
+    assert np.mean([np.isin(*pair) for pair in zip(by_graph, scanned, strict=True)]) > 0.9
+
+
+def test_a_graph_of_an_earlier_fit_is_not_used(index, large):
+    vectors, uses = large
+    with mock.patch.object(candidates.Candidates, "settle"):
+        index.add_vectors([f"new{n}" for n in range(1000)], np.roll(vectors[:1000], 1, axis=1))
+    assert ({int(hit.id) // 50 for hit in index.search("3")}, uses) == ({0}, [])
+    Index(index.folder).merge()
+    index.search("3")
+    assert len(uses) == 1

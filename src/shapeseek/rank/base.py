@@ -61,9 +61,6 @@ class Ranker(Learned, ABC):
     """What it ranks, if that is not the view vectors."""
     copies_first: ClassVar[bool] = True
     """Whether a search puts copies of the query's shape before what this ranks highest."""
-    short_list: ClassVar[int | None] = None
-    """If the nearest items by plain cosine hold its best, how many of them it needs at least. A large
-    index is then not scanned."""
     can_update: ClassVar[bool] = False
     """Whether items can come and go through `update`, without a fresh fit."""
     learns: ClassVar[bool] = True
@@ -109,8 +106,19 @@ class InductiveRanker(Ranker):
     """A ranker that describes each item on its own, so that items can come and go without a refit."""
 
     per_item: ClassVar[tuple[str, ...]]
-    """The learned attributes that have a row an item."""
+    """The learned attributes that have a row an item. The first are the `points`."""
+    short_list: ClassVar[int] = 1
+    """How many of the nearest points it needs to rank its best, where a graph spares it the rest."""
     can_update = True
+
+    @property
+    def points(self) -> Array:
+        return np.asarray(getattr(self, self.per_item[0]))
+
+    def space_mark(self) -> str:
+        """A hash of what places the points. An `update` leaves it as it is."""
+        learned = sorted(each for each in self.state().items() if each[0] not in self.per_item)
+        return hashlib.sha256(b"".join(array.tobytes() for _, array in learned)).hexdigest()[:16]
 
     @abstractmethod
     def rows(self, sets: ViewSets) -> tuple[Array, ...]:

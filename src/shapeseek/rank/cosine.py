@@ -1,6 +1,6 @@
 """Plain cosine similarity of mean vectors: the yardstick for everything learned."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +13,6 @@ class Cosine(InductiveRanker):
 
     best_score = 1.0
     copies_first = False
-    short_list: ClassVar[int | None] = 1
     learns = False
     per_item = ("means_",)
     means_: Array
@@ -32,7 +31,6 @@ class MaxPooled(Cosine):
     """MVCNN's view pooling, applied to the finished view vectors: their element-wise maximum."""
 
     copies_first = True
-    short_list = None
 
     def rows(self, sets: ViewSets) -> tuple[Array]:
         views, bounds = packed(sets)

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, places_among, top
-from shapeseek.search.candidates import Candidates
+from shapeseek.search.candidates import METHODS_WITH_GRAPHS, Candidates
 from shapeseek.search.names import NameIndex
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
@@ -56,7 +56,7 @@ class Searcher:
             count = self._reader.count()
             self.names.settle()
             if self._reader.has_looks():
-                self.rankers.settle(["default", "cosine"])
+                self.rankers.settle(METHODS_WITH_GRAPHS)
                 self.candidates.settle()
         database.set_setting("learned at", str(count))
 
