@@ -33,7 +33,8 @@ assert not used and "torch" not in sys.modules
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
-def test_a_damaged_graph_in_the_cache_is_built_again(library, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", ["onnx", "weights"])
+def test_a_damaged_graph_in_the_cache_is_built_again(library, tmp_path, monkeypatch, kind):
     monkeypatch.setenv("SHAPESEEK_CACHE", str(tmp_path / "cache"))
 
     def vectors(name):
@@ -42,8 +43,8 @@ def test_a_damaged_graph_in_the_cache_is_built_again(library, tmp_path, monkeypa
             return index.vectors(index.items()[0].id)
 
     before = vectors("before")
-    with next((tmp_path / "cache").glob("dinov2*.onnx")).open("r+b") as graph:
-        graph.seek(10_000_000)
+    with next((tmp_path / "cache").glob(f"dinov2*.{kind}")).open("r+b") as graph:
+        graph.seek(100_000)
         graph.write(bytes(20_000))
     assert (vectors("after") == before).all()
 

@@ -9,7 +9,7 @@ from meshes import box, bracket, cloud, half, mirrored, pegged, posed, ring, sha
 from shapeseek.errors import ReadError
 from shapeseek.formats import Shape, checked
 from shapeseek.geometry.measuring import measure, unpacked
-from shapeseek.geometry.pair_tables import holding_scores, likeness
+from shapeseek.geometry.pair_tables import Piece, likeness
 from shapeseek.geometry.relation import relate
 from shapeseek.geometry.solid import Solid
 
@@ -60,7 +60,9 @@ def test_pairs_know_a_revision_and_the_model_of_a_piece():
     models = [measured(bracket(number)).pairs for number in range(12)]
     assert likeness(measured(posed(bracket(3))).pairs, models).argmax() == 3
     assert likeness(measured(pegged()).pairs, [measured(pegged(x=30)).pairs])[0] > 0.95
-    assert holding_scores(measured(cloud(half(bracket(5)))).pairs, models).argmax() == 5
+    piece = measured(cloud(half(bracket(5)))).pairs
+    assert Piece(piece).scores(models).argmax() == 5
+    assert Piece(piece, rough=True).scores(models) == pytest.approx(Piece(piece).scores(models), abs=0.2)
 
 
 @given(

@@ -241,4 +241,4 @@ def test_views_that_look_upright_count_for_more():
         nearest = np.argsort(-ranker.fit(mixed).similarity_matrix(mixed))[:, :10]
         return (labels[nearest] == labels[:, None]).mean()
 
-    assert precision(LocalDiffusion()) < 0.7 < 0.9 < precision(LocalDiffusion(0, 30 * np.eye(33)[-1]))
+    assert precision(LocalDiffusion()) < 0.7 < 0.9 < precision(LocalDiffusion(0, 6 * np.eye(33)[-1]))

@@ -6,6 +6,7 @@ from meshes import as_stl, bracket, cloud, half, mirrored, posed
 
 from shapeseek import Index, UsageError
 from shapeseek.formats import Shape
+from shapeseek.search import pieces
 from shapeseek.web.app import create_app
 
 
@@ -35,6 +36,14 @@ def test_a_piece_finds_its_model_and_its_place(brackets, make, number):
     placed = trimesh.transform_points(posed(bracket(number)).vertices, first.transform)
     assert placed == pytest.approx(bracket(number).vertices, abs=0.3)
     assert not any(hit.relation for hit in others)
+
+
+def test_in_a_large_index_rough_scores_keep_the_model(brackets, monkeypatch):
+    monkeypatch.setattr(pieces, "_ALL_SCORED_UP_TO", 10)
+    monkeypatch.setattr(pieces, "_KEPT_BY_ROUGH", 4)
+    hits = brackets.search(half(posed(bracket(9))), 20, partial=True)
+    assert (hits[0].name, hits[0].relation, len(hits) <= 8) == ("9.stl", "part of", True)
+    assert brackets.search(bracket(3).apply_scale(90), partial=True) == []
 
 
 def test_a_cloud_gets_that_help_unasked(brackets):

@@ -10,13 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.encode.probes import PROBE_CAMERA, probe
+from shapeseek.encode.probes import PROBE_CAMERA, TRUST, probe
 from shapeseek.encode.recipes import Recipe
 from shapeseek.render.cameras import PRESET_ARRAYS, at_angles, camera_array
 from shapeseek.render.pose import HABIT, Poses, follows_habit
 
-# In log odds. With more habit, a file that is saved on its side would suffer.
-_HABIT_IN_VIEWS = 0.7
 # Where little else decides, things lie flat, so that those of one kind lie alike.
 _LIKING_FOR_LOW = 0.7
 _WORTH_A_LOOK, _TOO_CLOSE_TO_CALL = 3.5, 2.0
@@ -53,7 +51,9 @@ def _shared_out(poses: Poses, recipe: Recipe, cameras: Array, see: See) -> tuple
     weights, usual = probe(recipe.encoder, "upright-2"), probe(recipe.encoder, "usual-2")
     assert weights is not None and usual is not None
     counts, totals = np.zeros(len(poses.odds), int), np.zeros(len(poses.odds))
-    prior = poses.odds - (HABIT - _HABIT_IN_VIEWS) * poses.habits + _LIKING_FOR_LOW * poses.lowness
+    prior = (
+        poses.odds - (HABIT - TRUST[recipe.encoder].habit) * poses.habits + _LIKING_FOR_LOW * poses.lowness
+    )
     evidence = np.zeros(len(counts))
     is_askew = len(counts) > 1 and not poses.habits.any()
     wanted, sights = min(recipe.views + _MORE_IF_ASKEW * is_askew, len(counts) * len(cameras)), []

@@ -19,7 +19,7 @@ from shapeseek.errors import EncoderError, UsageError
 from shapeseek.extras import is_installed
 
 # Raise this when the graphs change, so that cached ones are built again.
-_GRAPH_REVISION = 2
+_GRAPH_REVISION = 3
 
 Encode = Callable[[Array], Array]
 """An `Encoder.encode`, which a worker calls in its parent process."""
@@ -38,14 +38,18 @@ class Encoder(Protocol):
 def graph_file(checkpoint: Checkpoint, architecture: str, *arguments: int) -> Path:
     """One of the graphs in `networks`, which is built and cached on first use."""
 
-    def build() -> bytes:
-        weights = checkpoint.file()
-        from shapeseek.encode import networks
-
-        return getattr(networks, architecture)(weights, *arguments)  # type: ignore[no-any-return]
-
     parts = architecture, checkpoint.revision[:8], *map(int, arguments), f"v{_GRAPH_REVISION}"
-    return cached_file("-".join(map(str, parts)) + ".onnx", build)
+    stem = "-".join(map(str, parts))
+
+    @cache
+    def build() -> tuple[bytes, bytes]:
+        file = checkpoint.file()
+        from shapeseek.encode import graph, networks
+
+        return graph.with_weights_apart(getattr(networks, architecture)(file, *arguments), f"{stem}.weights")
+
+    cached_file(f"{stem}.weights", lambda: build()[1])
+    return cached_file(f"{stem}.onnx", lambda: build()[0])
 
 
 def is_quantised(precision: str) -> bool:

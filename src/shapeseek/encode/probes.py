@@ -4,7 +4,7 @@ demo's generated shapes, and ``upright-2`` also to game models by Quaternius (CC
 import json
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,19 @@ PROBES = Path(__file__).with_name("probes.json")
 THINGS, THINGS_STEP = Path(__file__).with_name("things.npy"), 0.002
 PROBE_CAMERA = (-55, 25)
 """Azimuth and elevation."""
+
+
+class Trust(NamedTuple):
+    """How far the rule ``upright-2`` relies on each sign of which way is up."""
+
+    habit: float
+    """The log odds that a saved +Y or +Z adds. With more, a file that is saved on its side suffers."""
+    probe: float
+    """A view's weight in a ranking is its odds of being upright, to this power."""
+
+
+# DINOv2 depends more on the pose, and is worse at telling it.
+TRUST = {"siglip": Trust(0.7, 0.2), "dinov2-small": Trust(2, 0.1)}
 
 
 @cache

@@ -31,7 +31,6 @@ _COMPONENTS, _FLOOR = 160, 0.3
 _FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.55
 # Among shapes of one form, what little differs is noise, and must not be scaled up.
 _LEAST_FORM = 0.7
-_TRUST_IN_UPRIGHT = 0.2
 # Neighbours, and how far a diffusion spreads over them: to smooth the points, and then to score them.
 _SMOOTHING, _SCORING = (4, 0.8), (7, 0.93)
 _SMOOTHED_WEIGHT = 1.5
@@ -52,7 +51,7 @@ class LocalDiffusion(InductiveRanker):
     points_: Array
 
     def __init__(self, form_columns: int = 0, uprightness: Array | None = None) -> None:
-        """``uprightness`` times a view is the log odds that it shows its object upright."""
+        """``uprightness`` times a view is the logarithm of its weight."""
         self.form_columns, self._uprightness = form_columns, uprightness
 
     def fit(self, sets: ViewSets) -> Self:
@@ -86,7 +85,7 @@ class LocalDiffusion(InductiveRanker):
         """A thing is best known upright, so its views of other poses count for less."""
         if self._uprightness is None:
             return np.ones(len(views), np.float32)
-        return np.asarray(np.exp(_TRUST_IN_UPRIGHT * (views @ self._uprightness)))
+        return np.asarray(np.exp(views @ self._uprightness))
 
     def joined(self, sets: ViewSets, form_weight: float = _FORM_WEIGHT) -> Array:
         """Looks beside form, at unit length. What has no form, such as a photo, gets the usual one."""

@@ -4,7 +4,7 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
-from shapeseek.encode.probes import probe
+from shapeseek.encode.probes import TRUST, probe
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import UsageError
 from shapeseek.geometry.channel import FORM_LENGTH
@@ -63,7 +63,8 @@ def new_ranker(method: str, **changes: Any) -> Ranker:
 def index_ranker(method: str, recipe: Recipe) -> Ranker:
     """As `new_ranker`, for an index's items. They have forms, and may have views of several poses."""
     ranker = new_ranker(method)
-    uprightness = probe(recipe.encoder, "upright-2") if recipe.mixes_poses else None
+    odds = probe(recipe.encoder, "upright-2") if recipe.mixes_poses else None
+    uprightness = None if odds is None else TRUST[recipe.encoder].probe * odds
     if isinstance(ranker.initial, LocalDiffusion):
         ranker.initial = LocalDiffusion(FORM_LENGTH, uprightness)
     return LocalDiffusion(FORM_LENGTH, uprightness) if isinstance(ranker, LocalDiffusion) else ranker

@@ -1,7 +1,8 @@
 """The models that hold a piece. Tables of point pairs make a short list, and placing the piece orders it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from itertools import batched, compress
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from shapeseek.describe import relating
 from shapeseek.describe.relating import Fit, Subject, key_of
 from shapeseek.geometry.channel import Geometry, SmallMesh
 from shapeseek.geometry.comparison import DIFFERENT, NEAR, PART_OF, Comparison
-from shapeseek.geometry.pair_tables import Pairs, holding_scores
+from shapeseek.geometry.pair_tables import Pairs, Piece
 from shapeseek.relations.judge import RULES, Judge, comparison_from, on_every_core
 from shapeseek.store.reader import Reader
 
 # The short list is tried in two rounds, and in each the best few are placed again with more care.
 _FIRST_ROUND, _SECOND_ROUND, _CAREFUL, _MOST = 28, 48, 6, 200
+# In a larger index, rough scores choose the tables that are worth scoring in full.
+_ALL_SCORED_UP_TO, _KEPT_BY_ROUGH, _TABLES_AT_ONCE = 20_000, 5000, 500
 _BATCH, _EFFORT = 4, 3
 _CONVINCING, _BEHIND = 0.95, 0.08
 
@@ -77,19 +80,19 @@ class Holders:
     def _short_list(
         self, piece: Pairs, count: int, allowed: Callable[[list[int]], list[int]], clouds: bool
     ) -> list[int]:
-        contents, scores, excesses = list[int](), list[Array](), list[float]()
-        for batch in self._reader.geometry.pairs_from(0.7 * piece.diameter, 0.5 * piece.area, clouds):
-            if kept := allowed(list(batch)):
-                contents += kept
-                scores.append(holding_scores(piece, [batch[content] for content in kept]))
-                excesses += [batch[content].diameter / piece.diameter for content in kept]
+        store = self._reader.geometry
+        batches = store.pairs_from(0.7 * piece.diameter, 0.5 * piece.area, clouds)
+        tables: Iterable[dict[int, Pairs]]
+        tables = ({content: batch[content] for content in allowed(list(batch))} for batch in batches)
+        if store.count() > _ALL_SCORED_UP_TO:
+            contents, orders = _scored(piece, tables, rough=True)
+            is_kept = np.any([each >= np.sort(each)[-_KEPT_BY_ROUGH:][:1] for each in orders], axis=0)
+            tables = map(store.pairs, batched(compress(contents, is_kept), _TABLES_AT_ONCE, strict=False))
+        contents, orders = _scored(piece, tables, rough=False)
         if not contents:
             return []
-        # A scan reaches across its whole model, and a broken piece does not. Both orders have their say.
-        as_piece = np.concatenate(scores)
-        as_scan = as_piece - np.log(np.maximum(excesses, 1))
-        orders = (self._best(contents, each, count) for each in (as_piece, as_scan))
-        return list(dict.fromkeys(content for pair in zip(*orders, strict=True) for content in pair))[:count]
+        best = (self._best(contents, each, count) for each in orders)
+        return list(dict.fromkeys(content for pair in zip(*best, strict=True) for content in pair))[:count]
 
     def _best(self, contents: list[int], scores: Array, count: int) -> list[int]:
         """Equal scores go by their bytes, and not by the order in which they were indexed."""
@@ -97,6 +100,18 @@ class Holders:
         bar = np.sort(scores)[-count:][0]
         best = {contents[place]: scores[place] for place in np.flatnonzero(scores >= bar)}
         return sorted(best, key=lambda content: (-best[content], self._reader.digest_of(content)))[:count]
+
+
+def _scored(piece: Pairs, tables: Iterable[dict[int, Pairs]], rough: bool) -> tuple[list[int], Array]:
+    """The contents, and two rows of scores: a broken piece may be any share of its model, while a scan
+    reaches across the whole."""
+    scorer, contents, scores, diameters = Piece(piece, rough), list[int](), [np.empty(0)], list[float]()
+    for batch in filter(None, tables):
+        contents += batch
+        scores.append(scorer.scores(list(batch.values())))
+        diameters += [each.diameter for each in batch.values()]
+    as_piece, excesses = np.concatenate(scores), np.array(diameters) / piece.diameter
+    return contents, np.array([as_piece, as_piece - np.log(np.maximum(excesses, 1))])
 
 
 def _judged_together(fits: dict[int, Fit]) -> dict[int, Fit]:

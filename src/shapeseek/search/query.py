@@ -210,6 +210,8 @@ class QueryReader:
         if os.path.isdir(path) and not pictures:
             raise UsageError(f"A folder is a query only if it holds the photos of one object: {path}")
         describer = self._describer()
+        if looks and 0 < len(pictures) <= _FEW_PHOTOS:  # seldom in the index, so worth starting on at once
+            describer.start_loading()
         try:
             digest = describer.fingerprint(location).digest
             exact = Locator(self._reader).expecting(location, digest, describer.recipe.colour)

@@ -10,6 +10,9 @@ from shapeseek.store.schema import LISTED
 
 _UNMEASURED = f"""SELECT key FROM contents WHERE signature_lead IS NOT NULL
     AND key NOT IN (SELECT content FROM geometry WHERE version = {VERSION})"""
+# Only what has a signature has geometry. Two counts take a tenth of the time of the list.
+_COUNT_UNMEASURED = f"""SELECT (SELECT count(*) FROM contents WHERE signature_lead IS NOT NULL)
+    - (SELECT count(*) FROM geometry WHERE version = {VERSION})"""
 _FACTS = ("box_mm", "holes_mm", "hole_counts", "volume_mm3")
 _BATCH = 500
 FORMS_CAME_LATE = "forms came late"
@@ -55,6 +58,9 @@ class GeometryStore:
         boxes = self._database.rows("SELECT a, b, c FROM boxes WHERE content = ?", int(content)).fetchall()
         pairs, mesh = self.pairs([content])[content], self.mesh(content)
         return Geometry(radius, triangles, flaws, pairs, mesh, facts, boxes, self.form(content))
+
+    def count(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM geometry")) if self._exists else 0
 
     def form(self, content: int) -> bytes:
         """Empty if it has none."""
@@ -107,6 +113,8 @@ class GeometryStore:
 
     def unmeasured(self) -> int:
         """How many items have looks but no geometry."""
+        if self._exists and not self._database.value(_COUNT_UNMEASURED):
+            return 0
         contents = (
             _UNMEASURED if self._exists else "SELECT key FROM contents WHERE signature_lead IS NOT NULL"
         )
