@@ -1,8 +1,9 @@
 """Each preset beside the peer, whole process, in one run. It leaves its indexes in WORK.
 
-    uv run python benchmarks/race.py DATA WORK [--only NAME...] [--beside CHECKOUT] [--peer-python PYTHON]
+    uv run python benchmarks/race.py DATA WORK [--only NAME...] [--beside CHECKOUT] [--every N]
 
-The peer runs through `uv run` unless a Python that has its packages is named. It needs Mesa's EGL.
+The peer runs through `uv run` unless --peer-python has its packages. It needs Mesa's EGL.
+With --every, only each Nth class is used, which suits timing but makes the scores higher.
 Each side first runs once on one class, so that downloads and compilation are not timed.
 """
 
@@ -43,8 +44,21 @@ def peer(python, few, models, result):
     return finished, scores.micro, scores.micro
 
 
-def main(data, work, only, beside, peer_python):
-    inputs, rows = (data / "generic/Bed", data / "psb-train"), {}
+def some_classes(models, every, folder):
+    classes = dict(read_cla(models / "train.cla"))
+    kept = list(dict.fromkeys(classes.values()))[::every]
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in [models / "train.cla", *(f for f in models.rglob("*.off") if classes[f.stem[1:]] in kept)]:
+        shutil.copyfile(file, folder / file.name)
+    return folder
+
+
+def main(data, work, only, beside, every, peer_python):
+    models = data / "psb-train"
+    if every > 1:
+        work = work / f"every-{every}"
+        models = some_classes(models, every, work / "models")
+    inputs, rows = (data / "generic/Bed", models), {}
     for preset in (each for each in PRESETS if each in only):
         rows[preset] = ours([SHAPESEEK], preset, *inputs, work / f"psb-{preset}")
         if beside:
@@ -71,5 +85,6 @@ if __name__ == "__main__":
     parser.add_argument(
         "--beside", type=Path, help="a checkout of another version, to run with these packages"
     )
+    parser.add_argument("--every", type=int, default=1)
     parser.add_argument("--peer-python")
     main(**vars(parser.parse_args()))

@@ -11,6 +11,7 @@ from shapeseek.encode.probes import probe
 from shapeseek.encode.recipes import PRESETS
 from shapeseek.formats import read_shape
 from shapeseek.geometry.framing import Frame
+from shapeseek.render import camera_array
 from shapeseek.render.pose import named_pose
 
 
@@ -20,10 +21,9 @@ def posed(shapes, name, turn, up="auto"):
 
 
 @pytest.mark.parametrize("preset", ["fast", "default", "accurate"])
-@pytest.mark.parametrize(("habit", "more"), [(0, 2), (0.01, 0)])
-def test_views_go_to_the_pose_that_looks_upright_and_a_shape_askew_gets_more(shapes, preset, habit, more):
+def test_views_go_to_the_pose_that_looks_upright_and_end_once_it_is_certain(shapes, preset):
     recipe, poses = PRESETS[preset], posed(shapes, "chair", np.eye(3)).poses
-    poses = poses._replace(odds=np.linspace(1, -1, 6), habits=np.full(6, habit), lowness=np.zeros(6))
+    poses = poses._replace(odds=np.linspace(1, -1, 6), habits=np.full(6, 0.01), lowness=np.zeros(6))
     weights, usual, asked = probe(recipe.encoder, "upright-2"), probe(recipe.encoder, "usual-2"), []
 
     def see(cameras):
@@ -34,8 +34,17 @@ def test_views_go_to_the_pose_that_looks_upright_and_a_shape_askew_gets_more(sha
 
     pose, sight = chosen_views(poses, recipe, see)
     assert (pose == poses.rotations[1]).all()
-    assert len(np.unique(sight.images.round(3), axis=0)) == len(asked) == recipe.views + more
+    assert len(np.unique(sight.images.round(3), axis=0)) == len(asked) <= recipe.views
     assert all(asked[3:])
+    assert len(asked) == recipe.views or sum(asked) == len(camera_array(recipe.cameras))
+
+
+@pytest.mark.parametrize(("lead", "habit", "count"), [(9, 1, 4), (0, 1, 5), (0, 0, 7)])
+def test_the_more_doubtful_the_pose_the_more_views(shapes, lead, habit, count):
+    poses = posed(shapes, "chair", np.eye(3)).poses
+    poses = poses._replace(odds=lead * np.eye(6)[0], habits=np.full(6, habit), lowness=np.zeros(6))
+    sight = chosen_views(poses, PRESETS["default"], lambda each: Sight(np.zeros((len(each), 768)), each))[1]
+    assert len(sight.vectors) == count
 
 
 @pytest.mark.parametrize(("up", "cameras", "count"), [("z", "quad", 4), ("auto", "ring12", 12)])

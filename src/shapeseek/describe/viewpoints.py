@@ -51,26 +51,28 @@ def _shared_out(poses: Poses, recipe: Recipe, cameras: Array, see: See) -> tuple
     weights, usual = probe(recipe.encoder, "upright-2"), probe(recipe.encoder, "usual-2")
     assert weights is not None and usual is not None
     counts, totals = np.zeros(len(poses.odds), int), np.zeros(len(poses.odds))
-    prior = (
-        poses.odds - (HABIT - TRUST[recipe.encoder].habit) * poses.habits + _LIKING_FOR_LOW * poses.lowness
-    )
-    evidence = np.zeros(len(counts))
-    is_askew = len(counts) > 1 and not poses.habits.any()
-    wanted, sights = min(recipe.views + _MORE_IF_ASKEW * is_askew, len(counts) * len(cameras)), []
-    while left := wanted - counts.sum():
-        places, chosen = [], []
-        for _ in range(min(left, _VIEWS_A_ROUND)):
-            claims = np.where(counts < len(cameras), (prior + evidence) / 2 - np.log1p(counts), -np.inf)
-            places.append(place := claims.argmax())
-            chosen.append(cameras[counts[place]] @ poses.lengthwise[place])
-            counts[place] += 1
-        sights.append(see(np.array(chosen)))
+    too_much = HABIT - TRUST[recipe.encoder].habit
+    prior = poses.odds - too_much * poses.habits + _LIKING_FOR_LOW * poses.lowness
+    evidence, sights = np.zeros(len(counts)), []
+    wanted = recipe.views + (0 if poses.habits.any() else _MORE_IF_ASKEW)
+    while seats := _seats(prior + evidence, counts, len(cameras), min(wanted - counts.sum(), _VIEWS_A_ROUND)):
+        places = [place for place, _ in seats]
+        np.add.at(counts, places, 1)
+        sights.append(see(np.array([cameras[camera] @ poses.lengthwise[place] for place, camera in seats])))
         np.add.at(totals, places, sights[-1].vectors @ weights)
         # Some things look more upright than others from every side, so a pose is judged beside its rivals.
         seen = counts > 0
         means = totals[seen] / counts[seen]
         evidence[seen] = means - np.append(means, usual).mean()
     return poses.rotations[np.argmax(poses.odds + evidence)], _joined(*sights)
+
+
+def _seats(odds: Array, counts: Array, cameras: int, most: int) -> list[tuple[int, int]]:
+    """The next (pose, camera) pairs. None goes to a weaker claim than the leader had to its last camera."""
+    claims = odds[:, None] / 2 - np.log1p(np.arange(cameras))
+    is_open = (claims >= claims[:, -1].max()) & (np.arange(cameras) >= counts[:, None])
+    best = np.argsort(-claims[is_open], kind="stable")[:most]
+    return [(place, camera) for place, camera in np.argwhere(is_open)[best].tolist()]
 
 
 def _of_the_leaders(poses: Poses, recipe: Recipe, see: See) -> tuple[Array, Sight]:

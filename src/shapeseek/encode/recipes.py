@@ -31,7 +31,7 @@ class Recipe:
     pose: str = "upright-1"
     shading: str = "phong-1"
     views: int = 0
-    """For ``upright-2``: how many views are shared out among the likely poses."""
+    """For ``upright-2``: how many views the likely poses share, unless one is certain or none is."""
     fill: float = 0.9
     """The share of a picture's side that a shape takes. Tokens, and so time, go with its square."""
     register: bool = False
@@ -81,7 +81,7 @@ _DINO, _SIGLIP = (Recipe(name, WEIGHTS[name]) for name in ("dinov2-small", "sigl
 
 PRESETS = {
     "fast": replace(_DINO, pose="upright-2", views=4, size=168, merge=6),
-    "default": replace(_SIGLIP, pose="upright-2", views=5, fill=0.67, merge=7, register=True),
+    "default": replace(_SIGLIP, pose="upright-2", views=5, fill=0.7, merge=7, register=True),
     "accurate": replace(_SIGLIP, pose="upright-2", views=13, cameras="tiers", merge=5, register=True),
     # What those names meant in the first release. An index keeps its own until it is upgraded.
     "fast-1": _DINO,
