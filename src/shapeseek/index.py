@@ -213,7 +213,7 @@ class Index:
         """
         with self._database.sole_writer():
             self._ingester.add_vectors(ids, vectors, collection)
-            # Learning after each of many small batches would be quadratic; the next search does the rest.
+            # Learning after each of many small batches would be quadratic. A search takes in the rest.
             if self._searcher.has_outgrown_its_learning():
                 self._searcher.learn()
 
@@ -511,7 +511,7 @@ class Index:
         """Score methods against class labels, which are used for nothing else.
 
         ``queries`` and ``gallery`` name collections; each defaults to every labelled item. ``out`` is
-        a new folder for tables, rankings and plots. If ``taught`` is a method, its examples are left out.
+        a new folder for tables, rankings and plots. If ``taught`` is a method, what was taught is left out.
         """
         from shapeseek.evaluate.trial import Trial
 
@@ -520,7 +520,7 @@ class Index:
                 self._reader.require_looks(self._filter(name), "an evaluation")
             asking, found = (list(self._reader.items(self._filter(name))) for name in (queries, gallery))
             methods = [methods] if isinstance(methods, str) else methods
-            taught = set(self._rankers.lessons.examples()[0].tolist()) if TAUGHT in methods else set()
+            taught = self._rankers.lessons.labelled() if TAUGHT in methods else set()
             trial = Trial(self._searcher, self._queries, labels, asking, found, taught)
             evaluation = trial.run(methods, convention)
             if folder:

@@ -112,3 +112,18 @@ def test_a_graph_of_an_earlier_fit_is_not_used(index, large):
     Index(index.folder).merge()
     index.search("3")
     assert len(uses) == 1
+
+
+def test_replacing_many_vectors_brings_the_graph_up_to_date(index, large):
+    vectors, uses = large
+    index.add_vectors(range(0, 3000, 2), vectors[::2] + 0.01, "even")
+    index.search("3")
+    assert len(uses) == 1
+
+
+def test_a_small_batch_that_makes_a_graph_due_builds_it(index, large, monkeypatch):
+    monkeypatch.setattr(candidates, "GRAPH_FROM", 3005)
+    index.merge()
+    assert not list(index.folder.glob("derived/*/graph*"))
+    index.add_vectors([f"new{n}" for n in range(10)], large[0][:10] + 0.01)
+    assert len(list(index.folder.glob("derived/*/graph*"))) == 2

@@ -1,4 +1,5 @@
 import numpy as np
+from meshes import stl
 from synthetic import view_sets
 
 from shapeseek import Index
@@ -22,3 +23,10 @@ def test_a_large_index_takes_in_a_few_items_without_learning_again(index, monkey
     index.add_vectors(range(54, 80), sets[54:])
     assert len(index.search("79", k=1000)) == 78
     assert not np.array_equal(projection(), before)
+
+
+def test_copies_of_a_new_file_do_not_make_the_index_learn_afresh(tiny, write):
+    tiny.add(write("first.stl", stl(1)))
+    identity = tiny._database.identity
+    tiny.add(*(write(f"copy {number}.stl", stl(2)) for number in range(8)))
+    assert tiny._database.identity == identity

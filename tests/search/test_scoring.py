@@ -55,7 +55,7 @@ def test_words_and_marks_refine_a_search(with_words):
     assert "lamp" in [kind_of(hit) for hit in with_words.search(chair.id, k=5, text="lamp")]
     tree, table = (with_words.search(text=name)[0] for name in ("tree", "table"))
     marked = with_words.search(chair.id, k=5, like=[tree.id], unlike=[table.id])
-    assert {"chair", "tree"} <= {kind_of(hit) for hit in marked} <= {"chair", "tree", "lamp"}  # a bit of both
+    assert {kind_of(hit) for hit in marked} == {"chair", "tree"}
 
 
 def test_the_fast_preset_says_how_to_get_text_search(indexed):

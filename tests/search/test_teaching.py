@@ -5,6 +5,7 @@ import pytest
 from synthetic import view_sets
 
 from shapeseek import Index, UsageError
+from shapeseek.search import examples, rankers
 
 
 @pytest.fixture
@@ -28,6 +29,8 @@ def test_it_joins_what_only_labels_can_and_is_not_tested_on_its_examples(index, 
 def test_the_default_ranking_knows_nothing_of_it(index, labels):
     before = index.search("1", 50)
     index.teach(labels, "known")
+    index.close()
+    shutil.rmtree(index.folder / "derived")
     assert index.search("1", 50) == before
 
 
@@ -76,3 +79,24 @@ def test_from_the_command_line_test_folders_are_kept_for_the_test(cli, tiny, sha
     at = "--labels", "folders", "--json", "--index", tiny.folder
     assert cli("teach", *at) == {"examples": 3, "classes": 3, "held_out": 6, "absent": 0}
     assert cli("evaluate", "--method", "taught", "--convention", "plain", *at)["taught"]["queries"] == 6
+
+
+def test_what_was_labelled_but_not_sampled_is_not_tested_either(index, labels, monkeypatch):
+    monkeypatch.setattr(examples, "_MOST_EXAMPLES", 20)
+    assert index.teach(labels, "known").examples == 20
+    assert len(index.evaluate(labels, "taught").query_ids) == 80
+
+
+def test_a_removed_example_teaches_no_more_in_a_large_index(index, labels, monkeypatch):
+    monkeypatch.setattr(rankers, "_ALWAYS_REFIT_UP_TO", 10)
+    index.teach({"0": "a", "80": "a", "40": "b"})
+    assert {int(hit.id) // 20 for hit in index.search("1", 30, method="taught")} == {0, 4}
+    index.remove("80")
+    assert index.search("1", 30, method="taught")[-1].score < 0.2
+
+
+def test_a_library_that_lies_in_a_folder_named_test_is_not_held_out(tiny, shapes, files):
+    for source, kind in ("test/library", "chair"), ("elsewhere", "mug"):
+        shutil.copytree(shapes / kind, files / source)
+        tiny.add(files / source)
+    assert tiny.teach("folders").examples == 6

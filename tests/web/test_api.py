@@ -94,7 +94,7 @@ def test_progress_shows_while_indexing(index, library):
         ("items?max_size=inf", "`max_size` must be a number."),
         ("search?partial=perhaps", "`partial` must be true or false."),
         ("search?text=" + "a" * 1001, "`text` may have at most 1,000 characters."),
-        ("search?text=a&method=flge", "`method` must be default or cosine."),
+        ("search?text=a&method=flge", "`method` must be one of: default, cosine, taught."),
         ("search?" + "like=a&" * 51, "`like` may be given at most 50 times."),
         ("compare?a=x", "`b` is needed."),
         ("compare?b=x", "Give either `a` or `upload` to compare with `b`."),

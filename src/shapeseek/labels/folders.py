@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from itertools import zip_longest
 from pathlib import Path
 
@@ -42,11 +42,17 @@ def example_folders(items: list[Item], chosen: Container[str]) -> Sorted:
     return found
 
 
-def without_held_out(items: list[Item]) -> list[Item]:
-    """Less those in a folder named ``test`` or ``val``, unless they are all in that very folder."""
-    paths = [Path(item.location.lower()).parts for item in items]
-    shared = shared_length(paths)
-    return [item for item, parts in zip(items, paths, strict=True) if not _HELD_OUT & set(parts[shared:-1])]
+def without_held_out(items: list[Item], sources: Iterable[str] = ()) -> list[Item]:
+    """Less those in a folder named ``test`` or ``val``, unless it holds them all or lies above a source."""
+    paths = {item.id: Path(item.location).parts for item in items if item.path}
+    shared = shared_length(list(paths.values()))
+    above = {folder.parts for source in sources for folder in Path(source).parents}
+
+    def is_held_out(parts: tuple[str, ...]) -> bool:
+        depths = range(shared, len(parts) - 1)
+        return any(parts[at].lower() in _HELD_OUT and parts[: at + 1] not in above for at in depths)
+
+    return [item for item in items if not is_held_out(paths.get(item.id, ()))]
 
 
 def _deliberately_sorted(items: list[Item]) -> Sorted:

@@ -5,7 +5,7 @@ cost does not grow with the gallery, and a query from outside is treated exactly
 """
 
 from collections.abc import Callable
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class LocalDiffusion(InductiveRanker):
 
     best_score = 1.0
     short_list = SHORT_LIST
-    per_item = ("points_",)
+    per_item: ClassVar[tuple[str, ...]] = ("points_",)
     points_: Array
 
     def __init__(self, form_columns: int = 0, uprightness: Array | None = None) -> None:
@@ -55,11 +55,10 @@ class LocalDiffusion(InductiveRanker):
         self.form_columns, self._uprightness = form_columns, uprightness
 
     def fit(self, sets: ViewSets) -> Self:
-        self.learn_space(sets)
+        self._learn(sets)
         return self._hold(sets)
 
-    def learn_space(self, sets: ViewSets) -> None:
-        """What `transform` needs."""
+    def _learn(self, sets: ViewSets) -> None:
         sample = [views_of(sets, position) for position in learning_positions(sets)]
         width = sample[0].shape[1] - self.form_columns
         whitening = Whitening(_COMPONENTS, _FLOOR).fit([unit(views[:, :width]) for views in sample])
@@ -69,11 +68,11 @@ class LocalDiffusion(InductiveRanker):
         self.form_axes_ = np.zeros((0, 0), np.float32)
         if len(forms):
             self.form_axes_ = principal_axes(forms - self.form_centre_, _FORM_COMPONENTS).astype(np.float32)
-        self.mixing_ = whitening_by_neighbours(self.joined(sample))
+        self.mixing_ = whitening_by_neighbours(self._joined(sample))
 
     def transform(self, sets: ViewSets) -> Array:
         """(items, components) unit-length points. The sets may come with or without the form's columns."""
-        return unit(self.joined(sets) @ self.mixing_)
+        return unit(self._joined(sets) @ self.mixing_)
 
     def by_looks(self, sets: ViewSets) -> Array:
         """(items, components) unit-length points that owe nothing to the form."""
@@ -87,7 +86,7 @@ class LocalDiffusion(InductiveRanker):
             return np.ones(len(views), np.float32)
         return np.asarray(np.exp(views @ self._uprightness))
 
-    def joined(self, sets: ViewSets, form_weight: float = _FORM_WEIGHT) -> Array:
+    def _joined(self, sets: ViewSets, form_weight: float = _FORM_WEIGHT) -> Array:
         """Looks beside form, at unit length. What has no form, such as a photo, gets the usual one."""
         forms = np.zeros((len(sets), len(self.form_centre_)), np.float32)
         for position in range(len(sets) if len(self.form_centre_) else 0):
@@ -97,7 +96,7 @@ class LocalDiffusion(InductiveRanker):
         forms /= np.maximum(np.linalg.norm(forms, axis=1, keepdims=True), _LEAST_FORM)
         return unit(np.hstack([self.by_looks(sets), form_weight * forms]))
 
-    def rows(self, sets: ViewSets) -> tuple[Array]:
+    def rows(self, sets: ViewSets) -> tuple[Array, ...]:
         return (self.transform(sets),)
 
     def similarity(self, query: Array, among: Among = EVERY, member: int | None = None) -> Array:

@@ -5,12 +5,12 @@ next to none, so it is ranked as by default.
 """
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any
 
 import numpy as np
 
 from shapeseek.arrays import Array
-from shapeseek.rank.base import EVERY, Among, InductiveRanker, ViewSets
+from shapeseek.rank.base import EVERY, Among, ViewSets
 from shapeseek.rank.graphs import strongest
 from shapeseek.rank.local_diffusion import LocalDiffusion, diffused_similarity
 
@@ -23,30 +23,30 @@ _CLASSES_KEPT = 3
 _CLASS_SHARE = 0.7
 
 
-class Taught(InductiveRanker):
-    best_score = 1.0
+class Taught(LocalDiffusion):
+    """Photos are ranked as by default: the classes were learned from another domain."""
+
     per_item = ("points_", "classes_", "chances_")
-    points_: Array
     classes_: Array
     chances_: Array
 
-    def __init__(self, plain: LocalDiffusion, examples: Callable[[], tuple[ViewSets, Array]]) -> None:
+    def __init__(self, examples: Callable[[], tuple[ViewSets, Array]], *settings: Any) -> None:
         """``examples`` gives a few thousand items at most, and their classes' numbers."""
-        self.plain, self._examples, self.form_columns = plain, examples, plain.form_columns
+        super().__init__(*settings)
+        self._examples = examples
 
-    def fit(self, sets: ViewSets) -> Self:
+    def _learn(self, sets: ViewSets) -> None:
+        super()._learn(sets)
         examples, classes = self._examples()
-        self.plain.learn_space(sets)
-        self.known_ = self.plain.joined(examples, _FORM_WEIGHT)
+        self.known_ = self._joined(examples, _FORM_WEIGHT)
         likeness = self._kernel(self.known_) + _RIDGE * np.eye(len(classes))
         self.weights_ = np.linalg.solve(likeness, np.eye(classes.max() + 1)[classes]).astype(np.float32)
-        return self._hold(sets)
 
     def rows(self, sets: ViewSets) -> tuple[Array, Array, Array]:
-        fits = self._kernel(self.plain.joined(sets, _FORM_WEIGHT)) @ self.weights_
+        fits = self._kernel(self._joined(sets, _FORM_WEIGHT)) @ self.weights_
         odds = np.exp(_SHARPNESS * (fits - _NO_CLASS))
         classes, chances = strongest(odds / (1 + odds.sum(axis=1, keepdims=True)), _CLASSES_KEPT)
-        return self.plain.transform(sets), classes.astype(np.int32), chances
+        return self.transform(sets), classes.astype(np.int32), chances
 
     def similarity(self, query: Array, among: Among = EVERY, member: int | None = None) -> Array:
         (point,), (classes,), (chances,) = self.rows([query])

@@ -4,6 +4,7 @@ from functools import reduce
 from importlib import import_module
 from typing import Any
 
+from shapeseek.arrays import Array
 from shapeseek.encode.probes import TRUST, probe
 from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import UsageError
@@ -63,8 +64,12 @@ def new_ranker(method: str, **changes: Any) -> Ranker:
 def index_ranker(method: str, recipe: Recipe) -> Ranker:
     """As `new_ranker`, for an index's items. They have forms, and may have views of several poses."""
     ranker = new_ranker(method)
-    odds = probe(recipe.encoder, "upright-2") if recipe.mixes_poses else None
-    uprightness = None if odds is None else TRUST[recipe.encoder].probe * odds
     if isinstance(ranker.initial, LocalDiffusion):
-        ranker.initial = LocalDiffusion(FORM_LENGTH, uprightness)
-    return LocalDiffusion(FORM_LENGTH, uprightness) if isinstance(ranker, LocalDiffusion) else ranker
+        ranker.initial = LocalDiffusion(*default_settings(recipe))
+    return LocalDiffusion(*default_settings(recipe)) if isinstance(ranker, LocalDiffusion) else ranker
+
+
+def default_settings(recipe: Recipe) -> tuple[int, Array | None]:
+    """For a `LocalDiffusion` of an index's items."""
+    odds = probe(recipe.encoder, "upright-2") if recipe.mixes_poses else None
+    return FORM_LENGTH, None if odds is None else TRUST[recipe.encoder].probe * odds

@@ -19,7 +19,7 @@ from shapeseek.rank.cosine import Cosine
 from shapeseek.rank.local_diffusion import LocalDiffusion
 from shapeseek.rank.taught import Taught
 from shapeseek.search.features import FeatureStore
-from shapeseek.search.methods import TAUGHT, index_ranker
+from shapeseek.search.methods import TAUGHT, default_settings, index_ranker
 from shapeseek.search.query import Query
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.derived import Derived, Saved
@@ -151,12 +151,12 @@ class Rankers:
 
     def _taught(self) -> list[str]:
         """The name of the ranker for the present examples, if any are left."""
-        token = self.lessons.token()
-        if token is None:
-            return []
-        fitted = self._loaded.get(_TAUGHT + token)
-        is_current = fitted and fitted.is_settled_at(self._database.generation)
-        return [_TAUGHT + token] if is_current or len(self.lessons.examples()[0]) else []
+        mark = self.lessons.mark()
+        names = [] if mark is None else [_TAUGHT + mark]
+        for name in list(self._loaded):
+            if name.startswith(_TAUGHT) and name not in names:
+                self._loaded.pop(name, None)
+        return names
 
     def _examples(self) -> tuple[ViewSets, Array]:
         contents, classes = self.lessons.examples()
@@ -164,7 +164,7 @@ class Rankers:
 
     def _new(self, method: str) -> Ranker:
         if method.startswith(_TAUGHT):
-            return Taught(cast(LocalDiffusion, self._new("default")), self._examples)
+            return Taught(self._examples, *default_settings(self.recipe()))
         if not method.startswith(_ADAPTED):
             return index_ranker(method, self.recipe())
         _, token, gallery = method.split("-")

@@ -6,7 +6,8 @@ import numpy as np
 
 from shapeseek.arrays import Array
 from shapeseek.rank.base import EVERY, Among, places_among, top
-from shapeseek.search.candidates import METHODS_WITH_GRAPHS, Candidates
+from shapeseek.search import candidates
+from shapeseek.search.candidates import Candidates
 from shapeseek.search.names import NameIndex
 from shapeseek.search.query import Query
 from shapeseek.search.rankers import Fitted, Rankers
@@ -53,19 +54,27 @@ class Searcher:
                 database.renew("generation", "identity")
                 database.set_setting(FORMS_CAME_LATE, "")
         with database.transaction():
-            count = self._reader.count()
+            extent = self._extent()
             self.names.settle()
             if self._reader.has_looks():
-                self.rankers.settle(METHODS_WITH_GRAPHS)
+                self.rankers.settle(["default", "cosine"])
                 self.candidates.settle()
-        database.set_setting("learned at", str(count))
+        database.set_setting("learned at", "{} {}".format(*extent))
 
     def close(self) -> None:
         for each in self.rankers, self.candidates, self.names:
             each.close()
 
     def has_outgrown_its_learning(self) -> bool:
-        return self._reader.count() > 1.1 * int(self._reader.database.setting("learned at") or 0)
+        """Whether a tenth of the items are new or replaced since, or a graph has become due."""
+        count, _, newest = (self._reader.database.setting("learned at") or "0").partition(" ")
+        count_now, newest_now = self._extent()
+        is_due = int(count) < candidates.GRAPH_FROM <= count_now
+        return is_due or max(newest_now - int(newest or count), count_now - int(count)) > 0.1 * int(count)
+
+    def _extent(self) -> tuple[int, int]:
+        """How many items there are, and the last content's key. No key is used twice."""
+        return self._reader.count(), self._reader.database.value("SELECT max(key) FROM contents") or 0
 
     def route(self, query: Query, method: str, gallery: str | None) -> str:
         """The name of the ranker that serves a method for this query and gallery."""

@@ -27,10 +27,11 @@ def teach(reader: Reader, labels: AnyLabels, where: Filter) -> Teaching:
     reader.require_looks(where, "teaching")
     entries = list(reader.items(where))
     matched = read_labels(labels, (item for _, item in entries), parts=True)
-    usable = {item.id for item in without_held_out([item for _, item in entries if item.id in matched.of])}
+    labelled = [item for _, item in entries if item.id in matched.of]
+    usable = {item.id for item in without_held_out(labelled, [each.path for each in reader.sources.all()])}
     if len({matched.of[each] for each in usable}) < 2:
         raise UsageError("Teaching needs examples of two classes or more, outside folders named test or val.")
     examples = Examples([each for each in entries if each[1].id in usable], matched.of, reader.contents())
-    Lessons(reader).put(examples.contents, examples.classes)
+    Lessons(reader).put(examples.contents, examples.classes, examples.labelled)
     held_out = len(matched.of) - len(usable)
     return Teaching(len(examples.contents), len(examples.names), held_out, len(matched.absent))

@@ -47,9 +47,10 @@ class Writer:
             for part, description in enumerate(descriptions):
                 content = self._put_description(digest, part, description)
                 if description.geometry:
-                    GeometryStore(database).put(content, description.geometry)
-                    if part in stored and not is_misread:
+                    store = GeometryStore(database)
+                    if part in stored and not is_misread and not store.form(content):
                         database.set_setting(FORMS_CAME_LATE, "1")
+                    store.put(content, description.geometry)
 
     def put_items(
         self, collection: str, place: Place, kind: str, digest: str, ids: Mapping[int, str]

@@ -5,12 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 
 from shapeseek.errors import UsageError
+from shapeseek.search.methods import TAUGHT
 from shapeseek.search.query import MAX_TEXT
 from shapeseek.web import schemas
 from shapeseek.web.api.served import ANY_FILE, BINARY, Count, Few, Served
 from shapeseek.web.filters import Filters
 
-_QUICK_METHODS = ("default", "cosine", "taught")
+_QUICK_METHODS = ("default", "cosine", TAUGHT)
 _FORM = {"schema": {"type": "object", "properties": {"file": {"type": "array", "items": BINARY["schema"]}}}}
 _UPLOAD_BODY = {
     "requestBody": {"required": True, "content": {ANY_FILE: BINARY, "multipart/form-data": _FORM}}
@@ -30,7 +31,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
         unlike: Few = None,
         k: Count = 24,
         side: Annotated[str | None, Query(description="The collection that an upload is like.")] = None,
-        method: Annotated[str, Query(description=" or ".join(_QUICK_METHODS))] = "default",
+        method: Annotated[str, Query(description=", ".join(_QUICK_METHODS))] = "default",
         partial: Annotated[bool, Query(description="Find the models that hold the example.")] = False,
         stacked: Annotated[bool, Query(description="One hit for files indexed with the same bytes.")] = False,
     ) -> schemas.SearchOut:
@@ -39,7 +40,7 @@ def add_routes(api: APIRouter, served: Served) -> None:
         if item_id and upload:
             raise UsageError("Search by an id or by uploads, not both.")
         if method not in _QUICK_METHODS:
-            raise UsageError(f"`method` must be {' or '.join(_QUICK_METHODS)}.")
+            raise UsageError(f"`method` must be one of: {', '.join(_QUICK_METHODS)}.")
         example = served.item(item_id) if item_id else [served.uploads[each].query for each in upload or ()]
         hits = served.index.search(
             example or None,
