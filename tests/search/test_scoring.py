@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from shapeseek import Index
+from shapeseek.demo import generate
 from shapeseek.demo.sketches import as_sketch, smooth_noise
 from shapeseek.formats import read_shape
 from shapeseek.formats.sketch import framed_sketch, is_sketch
@@ -130,3 +131,10 @@ def test_a_sketch_is_redrawn_in_one_pen_whatever_its_own(pen):
 def test_a_model_of_a_kind_that_the_index_lacks_is_no_good_match(with_words, shapes):
     assert not with_words.search(shapes / "mug/mug_1.stl")[0].weak
     assert with_words.search(shapes / "mug/mug_1.stl", folder="airplane")[0].weak
+
+
+def test_in_a_library_of_one_kind_only_a_stranger_has_no_good_match(index, shapes, tmp_path):
+    generate(tmp_path / "many", each=24)
+    index.add(tmp_path / "many/chair")
+    assert np.mean([index.search(item.id)[0].weak for item in index.items() if not item.part]) < 0.1
+    assert index.search(shapes / "mug/mug_1.stl")[0].weak

@@ -33,7 +33,7 @@ _FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.55
 _LEAST_FORM = 0.7
 # Neighbours, and how far a diffusion spreads over them: to smooth the points, and then to score them.
 _SMOOTHING, _SCORING = (4, 0.8), (7, 0.93)
-_SMOOTHED_WEIGHT = 1.5
+_SMOOTHED_WEIGHT, _ENOUGH_NODES = 1.5, 150
 _DIRECT_SHARE = 0.2
 # An index's gallery is in a hash's order, so its first rows are a fair sample of what is not a match.
 BACKGROUND = 512
@@ -148,6 +148,7 @@ def diffused_similarity(points: Array, query: Array, among: Among = EVERY) -> Ar
 def _diffused(nodes: Array, neighbours: int, spread: float) -> Array:
     similarity = nodes @ nodes.T
     np.fill_diagonal(similarity, -np.inf)
-    k = min(neighbours, len(similarity) - 1)
+    # A small library has few of each kind, and more neighbours than that would join kinds.
+    k = min(max(int(neighbours * min(len(nodes) / _ENOUGH_NODES, 1) ** 0.5), 2), len(nodes) - 1)
     chosen = (similarity >= np.partition(similarity, -k, axis=1)[:, -k, None]).astype(np.float32)
     return diffusions(np.maximum(similarity, 0) ** 3 * (chosen + chosen.T), spread)

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.probes import things
-from shapeseek.rank.base import Among, dot_among, packed, reranked, set_means, top
+from shapeseek.rank.base import Among, dot_among, mean_views, packed, reranked, set_means, top
 from shapeseek.rank.graphs import strongest, weighted_rows
 from shapeseek.rank.local_diffusion import BACKGROUND, SHORT_LIST, LocalDiffusion
 from shapeseek.search.query import Query
@@ -20,6 +20,8 @@ _WORD_SCALE = 7
 # A disliked item takes these shares of a score's lead: from what is more like it than the leading few
 # are, and from what is very like it.
 _BEYOND_THE_LEADERS, _VERY_LIKE, _LEADERS = 0.5, 0.1, 5
+# Plain cosines of mean views that models of different kinds seldom reach.
+_OF_ONE_KIND = {"siglip": 0.925, "dinov2-small": 0.87}
 _SMOOTHED_OVER = 5
 _NAMING_SHARPNESS, _NAMING_WEIGHT = 200, 8
 
@@ -81,7 +83,19 @@ class Scorer:
             and self.rankers.recipe().reads_words
         ):
             scores = self._with_things(query, scores)
-        return Scored(scores, judged and ranker.is_weak(asked, self._best_others(query, scores)))
+        if not judged:
+            return Scored(scores)
+        best = self._best_others(query, scores)
+        return Scored(scores, ranker.is_weak(asked, best) and not self._is_of_one_kind(query, best))
+
+    def _is_of_one_kind(self, query: Query, positions: Array) -> bool:
+        """Whether some look all but the same. A ranker learns to overlook what a whole library shares, and so
+        finds nothing alike in one that is all of chairs."""
+        level, contents = _OF_ONE_KIND.get(self.rankers.recipe().encoder), self.fitted.contents[positions]
+        if level is None or not len(contents):
+            return False
+        means = unit(mean_views([query.views, *(self.reader.views(each, True) for each in contents)]))
+        return bool((means[1:] @ means[0]).max() > level)
 
     def _best_others(self, query: Query, scores: Array) -> Array:
         """The gallery positions of the first few, less the item that was asked by its id."""
