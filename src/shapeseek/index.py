@@ -249,13 +249,16 @@ class Index:
                 self._reader.require_looks(self._filter(name), "an adaptation")
             return adapt(self._reader, source, target, labels, k, beta)
 
-    def teach(self, labels: AnyLabels, collection: str | None = None) -> Teaching:
+    def teach(
+        self, labels: AnyLabels, collection: str | None = None, *, ignore: str | Sequence[str] = ()
+    ) -> Teaching:
         """Learn classes from labelled items, for the method ``taught``. They replace any taught before.
 
-        Items in a folder named ``test`` or ``val`` are left out.
+        The classes in ``ignore`` are left out, as are items in a folder named ``test`` or ``val``.
         """
+        names = [ignore] if isinstance(ignore, str) else ignore
         with self._writing():
-            return teach(self._reader, labels, self._filter(collection))
+            return teach(self._reader, labels, self._filter(collection), names)
 
     # Searching
 

@@ -10,6 +10,7 @@ from shapeseek.paths import upwards
 from shapeseek.search.readiness import readiness, unmeasured_note, upgrade_note
 from shapeseek.sources.passing_over import split_counts
 from shapeseek.store.adaptations import Adaptations
+from shapeseek.store.lessons import Lessons
 from shapeseek.store.reader import Reader
 from shapeseek.store.records import Failure
 from shapeseek.store.sources import Source
@@ -46,6 +47,8 @@ class Status:
     failures: list[Failure]
     adaptations: list[tuple[str, str]]
     """(source, target) pairs."""
+    taught: int
+    """How many examples the method ``taught`` has."""
     unmeasured: int
     """Items that have looks but no geometry yet, as an earlier version indexed them."""
     unencoded: int
@@ -92,6 +95,7 @@ def status_of(reader: Reader, setup: Setup) -> Status:
         reader.formats(),
         reader.failures(),
         list(Adaptations(reader.database).pairs()),
+        len(Lessons(reader).examples()[0]),
         unmeasured,
         unencoded,
         upgrading_to,

@@ -77,7 +77,12 @@ def test_from_the_command_line_test_folders_are_kept_for_the_test(cli, tiny, sha
         shutil.copy(sorted((shapes / kind).iterdir())[number], folder)
     tiny.add(files)
     at = "--labels", "folders", "--json", "--index", tiny.folder
-    assert cli("teach", *at) == {"examples": 3, "classes": 3, "held_out": 6, "absent": 0}
+    assert cli("teach", *at) == {
+        "examples": 3,
+        "classes": ["car", "chair", "mug"],
+        "held_out": 6,
+        "absent": 0,
+    }
     assert cli("evaluate", "--method", "taught", "--convention", "plain", *at)["taught"]["queries"] == 6
 
 
@@ -100,3 +105,16 @@ def test_a_library_that_lies_in_a_folder_named_test_is_not_held_out(tiny, shapes
         shutil.copytree(shapes / kind, files / source)
         tiny.add(files / source)
     assert tiny.teach("folders").examples == 6
+
+
+def test_an_inbox_can_be_ignored_and_a_class_may_be_named_test(cli, tiny, shapes, files):
+    for name, kind in {"chairs": "chair", "test": "mug", "Inbox": "car"}.items():
+        shutil.copytree(shapes / kind, files / name)
+    tiny.add(files)
+    done = cli("teach", "--labels", "folders", "--ignore", "inbox", "--index", tiny.folder)
+    assert "6 examples: chairs, test" in done.stdout
+    assert "Taught: 6 examples" in cli("status", "--index", tiny.folder).stdout
+    with pytest.raises(UsageError, match="no fair test"):  # one class would score perfectly
+        tiny.evaluate("folders", "taught")
+    with pytest.raises(UsageError, match="no class 'inbx'"):
+        tiny.teach("folders", ignore="inbx")

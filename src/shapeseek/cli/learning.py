@@ -7,23 +7,33 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shapeseek.cli.options import Collection, IndexFolder, Json, Labels, existing_index
-from shapeseek.cli.output import print_json, printable, progress_bar, say
+from shapeseek.cli.output import counted, print_json, printable, progress_bar, say
+
+_CLASSES_NAMED = 50
 
 
 def teach(
-    labels: Labels, collection: Collection = None, as_json: Json = False, folder: IndexFolder = None
+    labels: Labels,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="No class, such as an inbox; may be repeated.")
+    ] = None,
+    collection: Collection = None,
+    as_json: Json = False,
+    folder: IndexFolder = None,
 ) -> None:
     """Learn your classes, for search --method taught."""
     with existing_index(folder) as index:
-        result = index.teach(labels, collection)
+        result = index.teach(labels, collection, ignore=ignore or ())
     if result.absent:
-        say(f"{result.absent:,} labelled models are not in the index and were left out.")
+        say(f"Left out {counted(result.absent, 'labelled model')} that the index lacks.")
     if result.held_out:
-        say(f"{result.held_out:,} items in folders named test or val were left out.")
+        say(f"Left out {counted(result.held_out, 'item')} in folders named test or val.")
     if as_json:
         print_json(asdict(result))
-    else:
-        print(f"Learned {result.classes:,} classes from {result.examples:,} examples. Use: --method taught")
+        return
+    names = ", ".join(result.classes[:_CLASSES_NAMED]) + ", ..." * (len(result.classes) > _CLASSES_NAMED)
+    print(printable(f"Learned {len(result.classes):,} classes from {result.examples:,} examples: {names}"))
+    print("Search with --method taught. If one of those is no class, teach again with --ignore NAME.")
 
 
 def adapt(

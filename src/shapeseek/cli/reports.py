@@ -51,12 +51,18 @@ def warn(report: Report, with_counts: bool = True) -> None:
 
 
 def status_lines(state: Status) -> Iterator[str]:
+    from shapeseek.encode.recipes import successor
+
     yield f"Index: {state.folder}"
     yield f"Recipe: {state.recipe.name if state.recipe else 'not chosen yet'}"
+    if state.recipe and not state.upgrading_to and successor(state.recipe) != state.recipe:
+        yield "  That is a preset of 0.1.0. `shapeseek index --upgrade` moves to today's."
     yield f"Items: {state.items:,}"
     for name, count in state.collections.items():
         yield f"  {name}: {count:,}"
     yield from state.notes
+    if state.taught:
+        yield f"Taught: {counted(state.taught, 'example')}, for --method taught"
     for source, target in state.adaptations:
         yield f"Adapted: {target} to {source}"
     yield f"Sources: {len(state.sources):,}"

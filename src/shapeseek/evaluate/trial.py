@@ -1,6 +1,6 @@
 """Evaluation of an index: labelled items query each other through the code that serves searches."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +31,7 @@ class Trial:
         given: AnyLabels,
         queries: list[Entry],
         gallery: list[Entry],
-        taught: Container[int] = (),
+        taught: Collection[int] = (),
     ) -> None:
         """``taught`` are contents whose labels a method knows. They neither ask nor are found."""
         labels = read_labels(given, {item.id: item for _, item in queries + gallery}.values())
@@ -41,8 +41,11 @@ class Trial:
             raise UsageError(f"The labels match none of the {'gallery' if self.queries else 'queries'}.")
         self.queries = [each for each in self.queries if each[0] not in taught]
         self.gallery = [each for each in self.gallery if each[0] not in taught]
-        if not self.queries or not self.gallery:
-            raise UsageError("All of these were taught, so no fair test is left. Keep some in a test folder.")
+        if taught and (not self.queries or len({labels.of[item.id] for _, item in self.gallery}) < 2):
+            raise UsageError(
+                "Too few classes have items that were not taught, so no fair test is left. Move some of each"
+                " into a folder CLASS/test, then run index and teach again."
+            )
         self.query_ids = [item.id for _, item in self.queries]
         self.gallery_ids = [item.id for _, item in self.gallery]
         self.query_labels = [labels.of[item_id] for item_id in self.query_ids]

@@ -18,6 +18,8 @@ from shapeseek.formats.damage import why_blank
 from shapeseek.formats.files import open_file
 from shapeseek.formats.signatures import HEAD_BYTES, Family, kind_of
 
+_TOO_PALE = 230
+
 
 def read_picture(file: str | Path | IO[bytes], longest: int = 1024) -> Array:
     """(height, width, 3) uint8, no larger than ``longest`` either way."""
@@ -57,7 +59,7 @@ def _register_heic() -> None:
 
 
 def picture_pixels(image: Image.Image, longest: int = 1024) -> Array:
-    """Apply the EXIF rotation, narrow deep pixels and put transparent ones on white."""
+    """Apply the EXIF rotation, narrow deep pixels and put transparent ones on white, or else black."""
     image.load()
     with contextlib.suppress(OSError, ValueError, TypeError, SyntaxError, struct.error):
         image = ImageOps.exif_transpose(image)  # damaged tags must not cost the photo
@@ -66,8 +68,10 @@ def picture_pixels(image: Image.Image, longest: int = 1024) -> Array:
         white = 65535 if image.mode.startswith("I;16") else max(deep.max(), 1e-12)
         image = Image.fromarray(np.rint(np.clip(deep / white, 0, 1) * 255).astype(np.uint8))
     if image.has_transparency_data:
-        white_page = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white_page, image.convert("RGBA"))
+        drawn = image.convert("RGBA")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), drawn)
+        if np.min(image.convert("L").getextrema()) >= _TOO_PALE:  # white strokes, made for a dark page
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), drawn)
     image = image.convert("RGB")
     image.thumbnail((longest, longest))
     return np.asarray(image)

@@ -41,11 +41,14 @@ def patches(cloud: Array, most: int) -> Patches:
 
     random = np.random.default_rng(0)
     cloud = cloud[random.permutation(len(cloud))[:1_000_000]]
+    most_noise = np.inf
     while True:
         count, points = min(_NEIGHBOURS + 1, len(cloud)), cloud[:most]
         distances, near = KDTree(cloud, balanced_tree=False).query(points, list(range(1, count + 1)))
         offsets, reach = cloud[near] - points[:, None], float(np.median(distances[:, -1]))
-        noise = _noise(offsets[:500], random)
+        noise = min(_noise(offsets[:500], random), most_noise)
+        if reach > 4 * noise:  # it is about right. Wider patches would take in bends and other walls.
+            most_noise = min(most_noise, 1.5 * noise)
         if len(cloud) <= _FEWEST or reach > 12 * noise:
             break
         cloud = cloud[: max(len(cloud) // 2, _FEWEST)]  # so dense that the neighbours show only noise

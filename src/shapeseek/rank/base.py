@@ -89,8 +89,11 @@ class Ranker(Learned, ABC):
         """As `similarity`, for a few photos. ``views_at`` fetches the views at places within ``among``."""
         return self.similarity(query, among)
 
-    def is_weak(self, query: Array, best: Array) -> bool:
-        """Whether even the gallery positions ``best`` are no good match. False if it cannot tell."""
+    def is_weak(self, query: Array, best: Array, evidence: float = 0) -> bool:
+        """Whether even the gallery positions ``best`` are no good match. False if it cannot tell.
+
+        ``evidence`` from elsewhere adds to a model's likeness to them.
+        """
         return False
 
     def embedding(self, sets: ViewSets) -> Array | None:

@@ -38,7 +38,6 @@ _DIRECT_SHARE = 0.2
 # An index's gallery is in a hash's order, so its first rows are a fair sample of what is not a match.
 BACKGROUND = 512
 _TOO_FEW_TO_JUDGE = 20
-# Nine in ten models with others of their kind have a closer one than this, and one in ten without.
 _GOOD_MATCH = 0.46
 
 
@@ -111,7 +110,7 @@ class LocalDiffusion(InductiveRanker):
         best = np.maximum.reduceat(self.by_looks(stored) @ self.by_looks(query).T, bounds[:-1]).mean(axis=1)
         return reranked(scores, near, (mean + best) / 2)
 
-    def is_weak(self, query: Array, best: Array) -> bool:
+    def is_weak(self, query: Array, best: Array, evidence: float = 0) -> bool:
         """Whether the best few are too unlike a model. A picture, which has no form, is never very like one:
         for that, they must also fail to stand out from its likeness to the gallery at large."""
         if len(self.points_) < _TOO_FEW_TO_JUDGE:
@@ -119,7 +118,7 @@ class LocalDiffusion(InductiveRanker):
         point = self.transform([query])[0]
         closest = (self.points_[best] @ point).max(initial=-1)
         if len(self.form_centre_) and query[:, len(self.centre_) :].any():
-            return bool(closest < _GOOD_MATCH)
+            return bool(closest + evidence < _GOOD_MATCH)
         background = np.sort(self.points_[:BACKGROUND] @ point)
         low, usual = background[len(background) // 6], background[len(background) // 2]
         return bool(closest - usual < 4 * (usual - low) and closest < 0.5)

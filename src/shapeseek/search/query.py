@@ -255,6 +255,8 @@ class QueryReader:
             )
             for picture in pictures
         ]
+        if not any(np.ptp(each, axis=(0, 1)).any() for each in pixels):
+            raise ReadError("the picture is blank")
         if self._lacks_all_looks():
             return Query(kind="photo", thumbnail=jpeg(square(pixels[0], describer.recipe.size)))
         if all(map(is_sketch, pixels)) if sketch is None else sketch:

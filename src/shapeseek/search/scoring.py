@@ -20,8 +20,8 @@ _WORD_SCALE = 7
 # A disliked item takes these shares of a score's lead: from what is more like it than the leading few
 # are, and from what is very like it.
 _BEYOND_THE_LEADERS, _VERY_LIKE, _LEADERS = 0.5, 0.1, 5
-# Plain cosines of mean views that models of different kinds seldom reach.
-_OF_ONE_KIND = {"siglip": 0.925, "dinov2-small": 0.87}
+# The plain cosine of two models' mean views that says nothing of whether they are of a kind, and its weight.
+_PLAIN_SCALES = {"siglip": (0.92, 3.4), "dinov2-small": (0.8, 2)}
 _SMOOTHED_OVER = 5
 _NAMING_SHARPNESS, _NAMING_WEIGHT = 200, 8
 
@@ -86,16 +86,17 @@ class Scorer:
         if not judged:
             return Scored(scores)
         best = self._best_others(query, scores)
-        return Scored(scores, ranker.is_weak(asked, best) and not self._is_of_one_kind(query, best))
+        return Scored(scores, ranker.is_weak(asked, best, self._plain_evidence(query, best)))
 
-    def _is_of_one_kind(self, query: Query, positions: Array) -> bool:
-        """Whether some look all but the same. A ranker learns to overlook what a whole library shares, and so
-        finds nothing alike in one that is all of chairs."""
-        level, contents = _OF_ONE_KIND.get(self.rankers.recipe().encoder), self.fitted.contents[positions]
-        if level is None or not len(contents):
-            return False
+    def _plain_evidence(self, query: Query, positions: Array) -> float:
+        """For or against a match, in a ranker's units. A ranker sees only how a library's items differ, so
+        alone it finds nothing alike among chairs only, and something alike for anything among a few parts."""
+        scale, contents = _PLAIN_SCALES.get(self.rankers.recipe().encoder), self.fitted.contents[positions]
+        if scale is None or not len(contents):
+            return 0
         means = unit(mean_views([query.views, *(self.reader.views(each, True) for each in contents)]))
-        return bool((means[1:] @ means[0]).max() > level)
+        neutral, weight = scale
+        return weight * (float((means[1:] @ means[0]).max()) - neutral)
 
     def _best_others(self, query: Query, scores: Array) -> Array:
         """The gallery positions of the first few, less the item that was asked by its id."""
