@@ -23,7 +23,8 @@ def labelled_views(data, work, name, labels=None):
     with Index(work / f"ix-{name}") as index:
         index.add(data / name, collection=name, photos=name == "eth80")
         truth = read_labels(labels or usual, index.items()).of
-        return np.array([index.vectors(item) for item in truth]), np.array(list(truth.values()))
+        views = np.fromiter(map(index.vectors, truth), object)  # their numbers differ
+        return views, np.array(list(truth.values()))
 
 
 def nameless(work, **collections):
@@ -31,7 +32,7 @@ def nameless(work, **collections):
     shutil.rmtree(work / "nameless", ignore_errors=True)
     index = Index(shutil.copytree(work / "ix-generic", work / "nameless"))
     for name, views in collections.items():
-        index.add_vectors([f"{name}{number}" for number in range(len(views))], views, name)
+        index.add_vectors([f"{name}{number}" for number in range(len(views))], list(views), name)
     index.remove(collection="generic")
     return index
 

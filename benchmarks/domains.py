@@ -43,7 +43,8 @@ def words(data, work):
         ("modelnet10", extended(work, "modelnet10", default=[data / "modelnet10"]), "folders"),
         ("psb-train", Index(work / "psb-default"), data / "psb-train/train.cla"),
     ]:
-        labels, items = read_labels(source, index.items()).of, index.items()
+        labels = read_labels(source, index.items()).of
+        items = list(map(index.item, labels))
         # The same vectors under the same recipe, with no names to search.
         with Index(shutil.copytree(index.folder, work / "nameless")) as nameless:
             nameless.add_vectors(
@@ -123,7 +124,7 @@ def photos(data, work):
 
 def sketches(data, work):
     (index, labels), random, drawn, cluttered = meshes(data, work), np.random.default_rng(0), [], []
-    for item in index.items("generic"):
+    for item in (each for each in index.items("generic") if not each.part):
         camera = at_angles([(random.uniform(0, 360), random.uniform(0, 35))]) @ np.reshape(item.pose, (3, 3))
         views = render(read_shape(item.path), camera)
         drawn.append((as_sketch(views.images[0], views.depth[0], random), labels[item.id]))
@@ -183,7 +184,8 @@ def adaptation(data, work):
                 source = {item.id: labels.get(item.id) for item in copy.items("default")}
                 copy.remove(*(item_id for item_id, label in source.items() if label in [*lacking, None]))
                 copy.adapt("default", target, labels)
-                best = {item.id: copy.search(item.id, 1, "default")[0].score for item in copy.items(target)}
+                asking = [item.id for item in copy.items(target) if not item.part]
+                best = {each: copy.search(each, 1, "default")[0].score for each in asking}
                 for kind in False, True:
                     scores = [
                         score for item_id, score in best.items() if (labels[item_id] in lacking) == kind

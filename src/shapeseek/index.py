@@ -247,7 +247,7 @@ class Index:
         with self._writing():
             for name in source, target:
                 self._reader.require_looks(self._filter(name), "an adaptation")
-            return adapt(self._reader, source, target, labels, k, beta)
+            return adapt(self._reader, self._rankers.recipe(), source, target, labels, k, beta)
 
     def teach(
         self, labels: AnyLabels, collection: str | None = None, *, ignore: str | Sequence[str] = ()

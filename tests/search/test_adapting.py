@@ -74,3 +74,17 @@ def test_the_three_scenarios_with_their_controls_and_sweeps(index, sides, tmp_pa
         assert scenario["adapt"]["FT"] > scenario["cosine"]["FT"]
         assert "predicted-class" in scenario.scores
     assert {"sweep-beta.png", "sweep-k.png"} <= {file.name for file in (tmp_path / "out").iterdir()}
+
+
+def test_models_are_adapted_by_looks_and_form_and_keep_their_labels(index, shapes):
+    for kind in "chair", "mug", "car":
+        for number, path in enumerate(sorted((shapes / kind).iterdir())):
+            index.add(path, collection="new" if number == 0 else "known")
+    index.adapt("known", "new", "folders")
+    with Index(index.folder) as reopened:
+        for item in (each for each in reopened.items("new") if not each.part):
+            for hits in (
+                reopened.search(item.id, 1, "known"),
+                reopened.search(reopened.vectors(item.id), 1, "known", side="new"),  # which has no form
+            ):
+                assert (hits[0].name[:3], hits[0].score > 0.5) == (item.name[:3], True)

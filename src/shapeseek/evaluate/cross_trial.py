@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shapeseek.evaluate.evaluation import Evaluation
-from shapeseek.evaluate.scenarios import CROSS_METHODS, SWEEPS, Domain, run_scenarios, sweep, without_labels
+from shapeseek.evaluate.scenarios import CROSS_METHODS, SWEEPS, Domain, run_scenarios, without_labels
+from shapeseek.evaluate.scores import Scores
 from shapeseek.labels.matching import AnyLabels, read_labels
-from shapeseek.rank.base import Ranker
-from shapeseek.search.methods import METHODS, index_ranker, new_ranker
+from shapeseek.rank.cosine import Cosine
+from shapeseek.search.methods import METHODS, adapting_space, index_ranker, new_ranker
 from shapeseek.search.rankers import Rankers
 from shapeseek.store.filter import Filter
 from shapeseek.store.reader import Reader
@@ -49,13 +50,7 @@ class CrossTrial:
 
     def run(self, methods: Sequence[str], convention: str) -> dict[str, Evaluation]:
         """An evaluation for each scenario."""
-        results = {}
-        for name in methods:
-            make = self._ranker if name in METHODS else new_ranker  # X+flge gets only the views here
-            method = CROSS_METHODS.get(name) or without_labels(partial(make, name))
-            results[name] = run_scenarios(
-                *self._domains(name if name in METHODS else "cosine"), method, convention
-            )
+        results = {name: self._scores(name, convention) for name in methods}
         return {
             scenario: Evaluation(
                 {name: each[scenario] for name, each in results.items()}, [], [], self._labels.absent
@@ -70,20 +65,33 @@ class CrossTrial:
         for number, (scenario, evaluation) in enumerate(evaluations.items(), start=1):
             yield f"precision-recall-{number}", plots.precision_recall(evaluation.scores, scenario)
         for parameter, values in SWEEPS.items():
-            runs = sweep(*self._domains("cosine"), parameter, convention)
-            lines = {f"{name}: {scenario}": line for scenario, each in runs for name, line in each.items()}
+            runs = {
+                name: [self._scores(name, convention, **{parameter: value}) for value in values]
+                for name in ("adapt", "jgsa")
+            }
+            lines = {
+                f"{name}: {scenario}": [each[scenario].micro["FT"] for each in results]
+                for scenario in evaluations
+                for name, results in runs.items()
+            }
             yield f"sweep-{parameter}", plots.sweep(parameter, values, lines, f"FT ({convention})", log=True)
 
     def save_figures(self, evaluations: dict[str, Evaluation], convention: str, folder: Path) -> None:
         for name, figure in self.figures(evaluations, convention):
             figure.savefig(folder / f"{name}.png")
 
-    def _ranker(self, method: str) -> Ranker:
-        return index_ranker(method, self._rankers.recipe())
-
-    def _domains(self, method: str) -> tuple[Domain, Domain]:
+    def _scores(self, name: str, convention: str, **settings: Any) -> dict[str, Scores]:
+        recipe, reads = self._rankers.recipe(), None
+        if name in METHODS:
+            method, reads = without_labels(partial(index_ranker, name, recipe)), index_ranker(name, recipe)
+        elif name not in CROSS_METHODS:
+            method = without_labels(partial(new_ranker, name))  # X+flge gets only the views here
+        else:
+            if name.startswith("adapt"):
+                settings["space"] = reads = adapting_space(recipe)
+            method = partial(CROSS_METHODS[name], **settings)
         first, second = (
-            Domain(name, list(self._rankers.inputs(self._ranker(method), contents)), classes)
-            for name, contents, classes in zip(self._names, self._contents, self._classes, strict=True)
+            Domain(side, list(self._rankers.inputs(reads or Cosine(), contents)), classes)
+            for side, contents, classes in zip(self._names, self._contents, self._classes, strict=True)
         )
-        return first, second
+        return run_scenarios(first, second, method, convention)

@@ -5,9 +5,9 @@ of the target asks. The halves then change places, so every item asks once. In t
 target are the halves of both sides pooled. Target labels reach only the scoring.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -73,9 +73,9 @@ def without_labels(ranker: Callable[[], Ranker]) -> CrossMethod:
     return method
 
 
-def adapted(source: list[Array], labels: Array | None, target: list[Array], **settings: float) -> Array:
+def adapted(source: list[Array], labels: Array | None, target: list[Array], **settings: Any) -> Array:
     """What `adapt` does."""
-    gallery = AdaptedGallery(Adapter(**settings).fit(source, labels, target), "source").fit(source)  # type: ignore[arg-type]
+    gallery = AdaptedGallery(Adapter(**settings).fit(source, labels, target), "source").fit(source)
     return np.array([gallery.similarity(views) for views in target])
 
 
@@ -96,7 +96,7 @@ def by_predicted_class(source: list[Array], labels: Array, target: list[Array]) 
 
 CROSS_METHODS: dict[str, CrossMethod] = {
     "adapt": adapted,
-    "adapt-unlabelled": lambda source, labels, target: adapted(source, None, target),
+    "adapt-unlabelled": lambda source, labels, target, **settings: adapted(source, None, target, **settings),
     "jgsa": plain_jgsa,
     "predicted-class": by_predicted_class,
     "hfa": hfa.across,
@@ -107,21 +107,3 @@ SWEEPS: dict[str, list[float]] = {
     "beta": [1e-4, 1e-2, 0.1, 1, 10, 100, 1e4],
     "k": [5, 10, 20, 40, 80, 140, 380],
 }
-
-
-def sweep(
-    first: Domain, second: Domain, parameter: str, convention: str
-) -> Iterator[tuple[str, dict[str, list[float]]]]:
-    """For each scenario, the FT of both adapting methods at each of the parameter's `SWEEPS` values."""
-    runs = {
-        name: [
-            run_scenarios(first, second, partial(CROSS_METHODS[name], **{parameter: value}), convention)
-            for value in SWEEPS[parameter]
-        ]
-        for name in ("adapt", "jgsa")
-    }
-    for scenario in scenario_names(first.name, second.name):
-        yield (
-            scenario,
-            {name: [each[scenario].micro["FT"] for each in results] for name, results in runs.items()},
-        )

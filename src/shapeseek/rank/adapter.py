@@ -23,8 +23,8 @@ from shapeseek.rank.base import (
     place_in_class,
     views_of,
 )
-from shapeseek.rank.local_diffusion import diffused_similarity
-from shapeseek.rank.whitening import Whitening, learning_sample
+from shapeseek.rank.local_diffusion import LocalDiffusion, diffused_similarity
+from shapeseek.rank.whitening import Whitening, learning_positions
 
 Side = Literal["source", "target"]
 
@@ -39,17 +39,32 @@ class Adapter(Learned):
     """Maps a source and a target collection into one space, where the dot product ranks.
 
     ``k`` defaults to the number of classes, and ``beta`` to the value that makes the source's class
-    scatter five times the target's variance. Neither looks at a target label.
+    scatter five times the target's variance. Neither looks at a target label. With a ``space``, items are
+    first placed in that, as it learns from both sides; the sets then have its form's columns.
     """
 
-    def __init__(self, k: int | None = None, beta: float | None = None) -> None:
-        self.k, self.beta = k, beta
+    def __init__(
+        self, k: int | None = None, beta: float | None = None, space: LocalDiffusion | None = None
+    ) -> None:
+        self.k, self.beta, self.space = k, beta, space
+        self.form_columns = space.form_columns if space else 0
 
     def fit(self, source: ViewSets, labels: Sequence[str | None] | Array | None, target: ViewSets) -> Self:
         """A label may be None. With fewer than two classes, each side is only centred."""
-        samples = [learning_sample(side, _MOST_ITEMS // 2) for side in (source, target)]
-        self.axes_ = Whitening().fit(samples[0] + samples[1]).axes_
-        self.centres_ = np.array([mean_views(sample).mean(axis=0) for sample in samples])
+        samples = [
+            [views_of(side, i) for i in learning_positions(side, _MOST_ITEMS // 2)]
+            for side in (source, target)
+        ]
+        both = samples[0] + samples[1]
+        if self.space:
+            looks = both[0].shape[1] - self.form_columns
+            has_forms = all(np.mean([views[0, looks:].any() for views in side]) > 0.5 for side in samples)
+            # What only one side has, as models have forms and photos do not, would keep them apart.
+            self.space.learn([views * (has_forms or np.arange(views.shape[1]) < looks) for views in both])
+        self.axes_ = (
+            Whitening().fit(self.space.transform(both) if self.space else list(map(unit, both))).axes_
+        )
+        self.centres_ = np.array([self._means(sample).mean(axis=0) for sample in samples])
         given = {
             place: str(label)
             for place, label in enumerate([] if labels is None else labels)
@@ -59,7 +74,7 @@ class Adapter(Learned):
         names, classes = np.unique(np.array(list(given.values()), str), return_inverse=True)
         self.class_count_ = len(names) if len(names) > 1 else 0
         if self.class_count_:
-            marks = fingerprints(source)[known]
+            marks = self._marks(source)[known]
             order = np.lexsort((classes, marks))
             self.known_, self.known_classes_ = marks[order], classes[order]
             chosen = order[place_in_class(classes[order]) < max(_MOST_ITEMS // len(names), 2)]
@@ -76,7 +91,7 @@ class Adapter(Learned):
         beliefs, trust = self._beliefs_and_trust(plain, index)
         beliefs *= trust[:, None]
         if side == "source":  # an item that came with a label keeps it
-            marks = fingerprints(sets)
+            marks = self._marks(sets)
             at = np.minimum(np.searchsorted(self.known_, marks), len(self.known_) - 1)
             given = self.known_[at] == marks
             beliefs[given] = self.known_classes_[at[given], None] == np.arange(self.class_count_)
@@ -92,7 +107,14 @@ class Adapter(Learned):
         return beliefs, np.clip(trust, 0.1, 1)
 
     def _plain(self, sets: ViewSets, side: int) -> Array:
-        return unit((mean_views(sets) - self.centres_[side]) @ self.axes_)
+        return unit((self._means(sets) - self.centres_[side]) @ self.axes_)
+
+    def _means(self, sets: ViewSets) -> Array:
+        return self.space.transform(sets) if self.space else mean_views(sets)
+
+    def _marks(self, sets: ViewSets) -> Array:
+        """By looks alone, as an item may gain its form later."""
+        return fingerprints(sets, -self.form_columns or None)
 
     def _beliefs(self, plain: Array, side: int) -> tuple[Array, Array]:
         """Class probabilities in JGSA's space, and the plain resemblance to the likeliest class."""
@@ -132,7 +154,7 @@ class AdaptedGallery(InductiveRanker):
     points_: Array
 
     def __init__(self, adapter: Adapter, gallery: Side) -> None:
-        self._adapter, self._gallery = adapter, gallery
+        self._adapter, self._gallery, self.form_columns = adapter, gallery, adapter.form_columns
 
     def fit(self, sets: ViewSets) -> Self:
         return self._hold(sets)

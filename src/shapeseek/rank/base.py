@@ -219,9 +219,9 @@ def dot_among(rows: Array, vector: Array, among: Among) -> Array:
     return np.asarray(rows[among] @ vector)
 
 
-def fingerprints(sets: ViewSets) -> Array:
-    """(items,) uint64 hashes of each item's vectors."""
-    views = (np.ascontiguousarray(views_of(sets, position)) for position in range(len(sets)))
+def fingerprints(sets: ViewSets, columns: int | None = None) -> Array:
+    """(items,) uint64 hashes of each item's vectors, up to that column."""
+    views = (np.ascontiguousarray(views_of(sets, position)[:, :columns]) for position in range(len(sets)))
     return np.frombuffer(b"".join(hashlib.sha256(each.data).digest()[:8] for each in views), "<u8")
 
 

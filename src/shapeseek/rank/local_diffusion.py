@@ -28,7 +28,7 @@ from shapeseek.rank.whitening import Whitening, learning_positions, whitening_by
 
 SHORT_LIST = 160
 _COMPONENTS, _FLOOR = 160, 0.3
-_FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.55
+_FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.48
 # Among shapes of one form, what little differs is noise, and must not be scaled up.
 _LEAST_FORM = 0.7
 # Neighbours, and how far a diffusion spreads over them: to smooth the points, and then to score them.
@@ -54,10 +54,11 @@ class LocalDiffusion(InductiveRanker):
         self.form_columns, self._uprightness = form_columns, uprightness
 
     def fit(self, sets: ViewSets) -> Self:
-        self._learn(sets)
+        self.learn(sets)
         return self._hold(sets)
 
-    def _learn(self, sets: ViewSets) -> None:
+    def learn(self, sets: ViewSets) -> None:
+        """All that `transform` needs, with no gallery."""
         sample = [views_of(sets, position) for position in learning_positions(sets)]
         width = sample[0].shape[1] - self.form_columns
         whitening = Whitening(_COMPONENTS, _FLOOR).fit([unit(views[:, :width]) for views in sample])
@@ -67,7 +68,12 @@ class LocalDiffusion(InductiveRanker):
         self.form_axes_ = np.zeros((0, 0), np.float32)
         if len(forms):
             self.form_axes_ = principal_axes(forms - self.form_centre_, _FORM_COMPONENTS).astype(np.float32)
-        self.mixing_ = whitening_by_neighbours(self._joined(sample))
+        joined, looks = self._joined(sample), slice(self.projection_.shape[1])
+        # Only looks have a style. Neighbours that differ in form may be of two families of parts.
+        styles = whitening_by_neighbours(joined)[looks, looks]
+        shrinking = np.linalg.norm(joined[:, looks] @ styles) / max(np.linalg.norm(joined[:, looks]), 1e-9)
+        self.mixing_ = np.eye(joined.shape[1], dtype=np.float32)
+        self.mixing_[looks, looks] = styles / (shrinking or 1)
 
     def transform(self, sets: ViewSets) -> Array:
         """(items, components) unit-length points. The sets may come with or without the form's columns."""

@@ -35,8 +35,8 @@ class Taught(LocalDiffusion):
         super().__init__(*settings)
         self._examples = examples
 
-    def _learn(self, sets: ViewSets) -> None:
-        super()._learn(sets)
+    def learn(self, sets: ViewSets) -> None:
+        super().learn(sets)
         examples, classes = self._examples()
         self.known_ = self._joined(examples, _FORM_WEIGHT)
         likeness = self._kernel(self.known_) + _RIDGE * np.eye(len(classes))

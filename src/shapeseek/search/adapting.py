@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from shapeseek.encode.recipes import Recipe
 from shapeseek.errors import UsageError
 from shapeseek.labels.matching import AnyLabels, read_labels
 from shapeseek.rank.adapter import Adapter
+from shapeseek.search.methods import adapting_space
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.filter import Filter
-from shapeseek.store.reader import Reader, StoredViews
+from shapeseek.store.reader import Reader, StoredViews, ViewsAndForms
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Adaptation:
 
 def adapt(
     reader: Reader,
+    recipe: Recipe,
     source: str,
     target: str,
     labels: AnyLabels | None,
@@ -44,8 +47,9 @@ def adapt(
         matched = read_labels(labels, (item for _, item in entries))
         label_of = {content: matched.of[item.id] for content, item in entries if item.id in matched.of}
         absent = len(matched.absent)
-    sides = [StoredViews(reader, each) for each in contents]
-    adapter = Adapter(k, beta).fit(sides[0], [label_of.get(content) for content in contents[0]], sides[1])
+    adapter = Adapter(k, beta, adapting_space(recipe))
+    sides = [(ViewsAndForms if adapter.form_columns else StoredViews)(reader, each) for each in contents]
+    adapter.fit(sides[0], [label_of.get(content) for content in contents[0]], sides[1])
     Adaptations(reader.database).put(source, target, adapter.state())
     if not adapter.class_count_:
         reason = "no labels were given" if labels is None else "the labels name only one class"

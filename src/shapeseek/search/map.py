@@ -17,7 +17,7 @@ def map_of(reader: Reader, rankers: Rankers, where: Filter) -> list[tuple[Item, 
     shown = dict(reader.items(where, reader.contents(where, limit=_MOST_ITEMS)))
     if not shown:
         return []
-    cells = grid_layout(rankers.whitened([reader.views(content) for content in shown])).tolist()
+    cells = grid_layout(rankers.points(list(shown))).tolist()
     return [(item, column, row) for item, (column, row) in zip(shown.values(), cells, strict=True)]
 
 

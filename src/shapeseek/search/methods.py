@@ -73,3 +73,8 @@ def default_settings(recipe: Recipe) -> tuple[int, Array | None]:
     """For a `LocalDiffusion` of an index's items."""
     odds = probe(recipe.encoder, "upright-2") if recipe.mixes_poses else None
     return FORM_LENGTH, None if odds is None else TRUST[recipe.encoder].probe * odds
+
+
+def adapting_space(recipe: Recipe) -> LocalDiffusion | None:
+    """Where views are of several poses, an `Adapter` does better from the default's space than from them."""
+    return LocalDiffusion(*default_settings(recipe)) if recipe.mixes_poses else None

@@ -19,7 +19,7 @@ from shapeseek.rank.cosine import Cosine
 from shapeseek.rank.local_diffusion import LocalDiffusion
 from shapeseek.rank.taught import Taught
 from shapeseek.search.features import FeatureStore
-from shapeseek.search.methods import TAUGHT, default_settings, index_ranker
+from shapeseek.search.methods import TAUGHT, adapting_space, default_settings, index_ranker
 from shapeseek.search.query import Query
 from shapeseek.store.adaptations import Adaptations
 from shapeseek.store.derived import Derived, Saved
@@ -145,9 +145,11 @@ class Rankers:
         fitted = self.get("cosine", exact)
         return fitted, cast(Cosine, fitted.ranker).means_
 
-    def whitened(self, sets: ViewSets) -> Array:
-        """(items, components) points: looks as the default ranking whitens them."""
-        return cast(LocalDiffusion, self.get("default").ranker).by_looks(sets)
+    def points(self, contents: Array | list[int]) -> Array:
+        """(contents, components): where the default ranking has them. Zeros for any that it lacks as yet."""
+        fitted = self.get("default")
+        positions = fitted.positions(contents)
+        return np.asarray(cast(LocalDiffusion, fitted.ranker).points[positions] * (positions >= 0)[:, None])
 
     def _taught(self) -> list[str]:
         """The name of the ranker for the present examples, if any are left."""
@@ -168,7 +170,9 @@ class Rankers:
         if not method.startswith(_ADAPTED):
             return index_ranker(method, self.recipe())
         _, token, gallery = method.split("-")
-        return AdaptedGallery(Adapter().restore(self._adaptations.state(token)), cast(Side, gallery))
+        state = self._adaptations.state(token)
+        space = adapting_space(self.recipe()) if "space.centre_" in state else None
+        return AdaptedGallery(Adapter(space=space).restore(state), cast(Side, gallery))
 
     def _held(self, method: str) -> Fitted | None:
         held = self._loaded.get(method)

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapeseek.arrays import Array, unit
 from shapeseek.encode.probes import things
-from shapeseek.rank.base import Among, dot_among, mean_views, packed, reranked, set_means, top
+from shapeseek.rank.base import Among, dot_among, mean_views, packed, reranked, top
 from shapeseek.rank.graphs import strongest, weighted_rows
 from shapeseek.rank.local_diffusion import BACKGROUND, SHORT_LIST, LocalDiffusion
 from shapeseek.search.query import Query
@@ -133,7 +133,7 @@ class Scorer:
         stored, bounds = packed(self._views_at(near))
         stored = unit(stored)
         best = np.maximum.reduceat(stored @ words, bounds[:-1])
-        return Scored(reranked(scores, near, self._smoothed(best, stored, bounds)), bool(weak))
+        return Scored(reranked(scores, near, self._smoothed(best, near)), bool(weak))
 
     def _with_things(self, query: Query, scores: Array) -> Array:
         """People draw signs for things more than their shapes. So an item rises if the names that fit it fit
@@ -143,14 +143,12 @@ class Scorer:
         stored, names = unit(stored), things()
         fits = np.maximum.reduceat(stored @ names.T, bounds[:-1])
         chances = np.exp(_NAMING_SHARPNESS * (fits - fits.max(axis=1, keepdims=True)))
-        meant = self._smoothed(
-            chances @ (names @ query.views.mean(axis=0)) / chances.sum(axis=1), stored, bounds
-        )
+        meant = self._smoothed(chances @ (names @ query.views.mean(axis=0)) / chances.sum(axis=1), near)
         return reranked(scores, near, scores[near] + _NAMING_WEIGHT * (meant - meant.max()))
 
-    def _smoothed(self, values: Array, views: Array, bounds: Array) -> Array:
-        """Each item's value, averaged with those of its nearest among these `packed` items."""
-        points = self.rankers.whitened(set_means(views, bounds))
+    def _smoothed(self, values: Array, places: Array) -> Array:
+        """Each item's value, averaged with those of its nearest among these."""
+        points = self.rankers.points(self.fitted.contents[self.among][places])
         nearest, cosines = strongest(points @ points.T, _SMOOTHED_OVER)
         return weighted_rows(values[:, None], nearest, np.maximum(cosines, 0) ** 3 + 1e-6).ravel()
 

@@ -16,7 +16,7 @@ from shapeseek.stamps import ABSENT, stamp_at
 from shapeseek.store.database import Database
 
 # Raise this when a ranker's learned state changes its meaning.
-_LAYOUT = "v4"
+_LAYOUT = "v5"
 _log = logging.getLogger(__name__)
 
 
