@@ -17,6 +17,7 @@ from shapeseek.rank.base import (
     InductiveRanker,
     Learned,
     ViewSets,
+    batches,
     dot_among,
     fingerprints,
     mean_views,
@@ -48,6 +49,7 @@ class Adapter(Learned):
     ) -> None:
         self.k, self.beta, self.space = k, beta, space
         self.form_columns = space.form_columns if space else 0
+        self._looks = slice(-self.form_columns or None)
 
     def fit(self, source: ViewSets, labels: Sequence[str | None] | Array | None, target: ViewSets) -> Self:
         """A label may be None. With fewer than two classes, each side is only centred."""
@@ -56,14 +58,13 @@ class Adapter(Learned):
             for side in (source, target)
         ]
         both = samples[0] + samples[1]
-        if self.space:
-            looks = both[0].shape[1] - self.form_columns
-            has_forms = all(np.mean([views[0, looks:].any() for views in side]) > 0.5 for side in samples)
-            # What only one side has, as models have forms and photos do not, would keep them apart.
-            self.space.learn([views * (has_forms or np.arange(views.shape[1]) < looks) for views in both])
-        self.axes_ = (
-            Whitening().fit(self.space.transform(both) if self.space else list(map(unit, both))).axes_
-        )
+        # What only one side has, as models have forms and photos do not, would keep them apart.
+        if self.space and all(np.mean([self._has_form(each) for each in side]) > 0.5 for side in samples):
+            self.space.learn(both)
+            self.axes_ = Whitening().fit(self.space.transform(both)).axes_
+        else:
+            self.space = None
+            self.axes_ = Whitening().fit([unit(views[:, self._looks]) for views in both]).axes_
         self.centres_ = np.array([self._means(sample).mean(axis=0) for sample in samples])
         given = {
             place: str(label)
@@ -110,11 +111,16 @@ class Adapter(Learned):
         return unit((self._means(sets) - self.centres_[side]) @ self.axes_)
 
     def _means(self, sets: ViewSets) -> Array:
-        return self.space.transform(sets) if self.space else mean_views(sets)
+        if self.space:
+            return self.space.transform(sets)
+        return np.concatenate([mean_views([each[:, self._looks] for each in some]) for some in batches(sets)])
+
+    def _has_form(self, views: Array) -> bool:
+        return bool(views[0, self._looks.stop :].any())
 
     def _marks(self, sets: ViewSets) -> Array:
         """By looks alone, as an item may gain its form later."""
-        return fingerprints(sets, -self.form_columns or None)
+        return fingerprints(sets, self._looks.stop)
 
     def _beliefs(self, plain: Array, side: int) -> tuple[Array, Array]:
         """Class probabilities in JGSA's space, and the plain resemblance to the likeliest class."""
