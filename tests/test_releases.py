@@ -57,6 +57,7 @@ def assert_whole(index, answers):
             assert found == pytest.approx(scores, abs=2e-3)
         else:  # the default ranking may get better
             leaders = {item_id for item_id, score in scores.items() if score > 0.5}
+            assert leaders
             assert (found.keys(), set(list(found)[: len(leaders)])) == (scores.keys(), leaders)
 
 

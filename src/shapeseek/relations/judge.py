@@ -17,7 +17,7 @@ from shapeseek.sources.location import Location
 from shapeseek.store.answers import Answers
 
 # Raise this when a reader or a rule of `geometry` changes what two files come to.
-RULES = 2
+RULES = 3
 # A revision is as large as its query, so a little more than a quick placing finds it.
 _REVISION_EFFORT = 3
 _log = logging.getLogger(__name__)

@@ -260,9 +260,9 @@ class QueryReader:
         if self._lacks_all_looks():
             return Query(kind="photo", thumbnail=jpeg(square(pixels[0], describer.recipe.size)))
         if all(map(is_sketch, pixels)) if sketch is None else sketch:
-            drawn = describe_pictures(
-                list(map(framed_sketch, pixels)), describer.recipe, describer.encode_in_parallel
-            )
+            pages = list(map(framed_sketch, pixels))
+            mirrored = [np.ascontiguousarray(page[:, ::-1]) for page in pages]  # which way it faces is chance
+            drawn = describe_pictures(mirrored + pages, describer.recipe, describer.encode_in_parallel)
             step = probe(describer.recipe.encoder, "sketch")
             views = drawn.views if step is None else unit(drawn.views - step)
             return Query(views, "sketch", thumbnail=drawn.thumbnail)

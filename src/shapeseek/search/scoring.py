@@ -23,7 +23,7 @@ _BEYOND_THE_LEADERS, _VERY_LIKE, _LEADERS = 0.5, 0.1, 5
 # The plain cosine of two models' mean views that says nothing of whether they are of a kind, and its weight.
 _PLAIN_SCALES = {"siglip": (0.92, 3.4), "dinov2-small": (0.8, 2)}
 _SMOOTHED_OVER = 5
-_NAMING_SHARPNESS, _NAMING_WEIGHT = 200, 8
+_NAMING_SHARPNESS, _NAMING_WEIGHT = 100, 16
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,9 @@ class Scorer:
         else:
             member = -1 if query.content is None else int(self.fitted.positions([query.content])[0])
             scores = ranker.similarity(asked, self.among, None if member < 0 else member)
-        if (
-            query.kind == "sketch"
-            and isinstance(ranker, LocalDiffusion)
-            and self.rankers.recipe().reads_words
-        ):
-            scores = self._with_things(query, scores)
+        has_names = query.kind == "sketch" and self.rankers.recipe().reads_words
+        if has_names and isinstance(ranker, LocalDiffusion):
+            scores = self._with_things(query, scores, ranker.centre_)
         if not judged:
             return Scored(scores)
         best = self._best_others(query, scores)
@@ -135,13 +132,13 @@ class Scorer:
         best = np.maximum.reduceat(stored @ words, bounds[:-1])
         return Scored(reranked(scores, near, self._smoothed(best, near)), bool(weak))
 
-    def _with_things(self, query: Query, scores: Array) -> Array:
+    def _with_things(self, query: Query, scores: Array, usual: Array) -> Array:
         """People draw signs for things more than their shapes. So an item rises if the names that fit it fit
-        the sketch too."""
+        the sketch too. ``usual`` is the library's mean view."""
         near = top(scores, SHORT_LIST)
         stored, bounds = packed(self._views_at(near))
-        stored, names = unit(stored), things()
-        fits = np.maximum.reduceat(stored @ names.T, bounds[:-1])
+        names = things()  # some of which fit every render, and so say nothing
+        fits = np.maximum.reduceat((unit(stored) - usual) @ names.T, bounds[:-1])
         chances = np.exp(_NAMING_SHARPNESS * (fits - fits.max(axis=1, keepdims=True)))
         meant = self._smoothed(chances @ (names @ query.views.mean(axis=0)) / chances.sum(axis=1), near)
         return reranked(scores, near, scores[near] + _NAMING_WEIGHT * (meant - meant.max()))
