@@ -7,7 +7,6 @@ from meshes import stl
 from synthetic import shifted, view_sets
 
 from shapeseek import Index, UsageError
-from shapeseek.search import classifying
 
 SETS, CLASSES = view_sets(each=12)
 IDS = [f"v{number}" for number in range(len(SETS))]
@@ -58,13 +57,13 @@ def test_labels_may_be_in_another_collection_and_nothing_is_written(index):
 
 
 def test_more_examples_than_it_learns_from_still_teach_every_class(vectors, monkeypatch):
-    monkeypatch.setattr(classifying, "_MOST_EXAMPLES", 12)
+    monkeypatch.setattr("shapeseek.search.examples._MOST_EXAMPLES", 12)
     found = vectors.classify(labels={name: TRUTH[name] for name in [*IDS[:10], *GIVEN]})
     assert share_right(found, TRUTH) > 0.9
 
 
 def test_too_many_classes_are_refused(vectors, monkeypatch):
-    monkeypatch.setattr(classifying, "_MOST_CLASSES", 5)
+    monkeypatch.setattr("shapeseek.search.examples._MOST_CLASSES", 5)
     with pytest.raises(UsageError, match="6 classes, and the limit is 5"):
         vectors.classify(labels=GIVEN)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from shapeseek import Index, ReadError
+from shapeseek import Index
 from shapeseek.demo import generate
 from shapeseek.demo.sketches import as_sketch, smooth_noise
 from shapeseek.formats import read_shape
@@ -140,10 +140,9 @@ def test_in_a_library_of_one_kind_only_a_stranger_has_no_good_match(index, shape
     assert index.search(shapes / "mug/mug_1.stl")[0].weak
 
 
-def test_a_white_sketch_on_nothing_is_a_sketch_and_a_blank_picture_is_refused(with_words, shapes):
+def test_a_white_sketch_on_nothing_is_a_sketch_and_a_blank_picture_is_called_so(with_words, shapes):
     views = seen(shapes, "chair")
     sketch = as_sketch(views.images[0], views.depth[0], np.random.default_rng(0))
     white = with_words.prepare(np.dstack([np.full_like(sketch, 255), 255 - sketch[..., 0]]))
     assert (white.kind, kind_of(with_words.search(white)[0])) == ("sketch", "chair")
-    with pytest.raises(ReadError, match="blank"):
-        with_words.search(np.full_like(sketch, 255))
+    assert "blank" in with_words.search(np.full_like(sketch, 255)).notes[0]

@@ -70,7 +70,8 @@ def picture_pixels(image: Image.Image, longest: int = 1024) -> Array:
     if image.has_transparency_data:
         drawn = image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), drawn)
-        if np.min(image.convert("L").getextrema()) >= _TOO_PALE:  # white strokes, made for a dark page
+        is_pale = np.min(image.convert("L").getextrema()) >= _TOO_PALE
+        if is_pale and drawn.getbbox():  # white strokes, made for a dark page
             image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), drawn)
     image = image.convert("RGB")
     image.thumbnail((longest, longest))

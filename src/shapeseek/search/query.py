@@ -255,8 +255,6 @@ class QueryReader:
             )
             for picture in pictures
         ]
-        if not any(np.ptp(each, axis=(0, 1)).any() for each in pixels):
-            raise ReadError("the picture is blank")
         if self._lacks_all_looks():
             return Query(kind="photo", thumbnail=jpeg(square(pixels[0], describer.recipe.size)))
         if all(map(is_sketch, pixels)) if sketch is None else sketch:
@@ -272,6 +270,9 @@ class QueryReader:
             "photo" if len(pixels) <= _FEW_PHOTOS else "shape",
             thumbnail=seen.thumbnail,
             subject=pixels,
+            notes=()
+            if any(np.ptp(each, axis=(0, 1)).any() for each in pixels)
+            else ("the picture is blank",),
         )
 
     def _from_vectors(self, query: Any) -> Query:
