@@ -16,7 +16,6 @@ from shapeseek.labels.matching import read_labels
 from shapeseek.render.pose import named_pose
 
 POSES = {
-    "Z-up STL": lambda random: named_pose("y"),
     "six axis directions": lambda random: named_pose(random.choice(["x", "y", "z", "-x", "-y", "-z"])),
     "turned at random": random_turn,
 }

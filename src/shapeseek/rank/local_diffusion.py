@@ -28,6 +28,8 @@ from shapeseek.rank.whitening import Whitening, learning_positions, whitening_by
 
 SHORT_LIST = 160
 _COMPONENTS, _FLOOR = 160, 0.3
+# More views average away the camera, but not a doubtful pose.
+_MOST_AVERAGED = 5
 _FORM_COMPONENTS, _FORM_WEIGHT = 64, 0.48
 # Among shapes of one form, what little differs is noise, and must not be scaled up.
 _LEAST_FORM = 0.7
@@ -61,7 +63,8 @@ class LocalDiffusion(InductiveRanker):
         """All that `transform` needs, with no gallery."""
         sample = [views_of(sets, position) for position in learning_positions(sets)]
         width = sample[0].shape[1] - self.form_columns
-        whitening = Whitening(_COMPONENTS, _FLOOR).fit([unit(views[:, :width]) for views in sample])
+        averaged = np.inf if self._uprightness is None else _MOST_AVERAGED
+        whitening = Whitening(_COMPONENTS, _FLOOR, averaged).fit([unit(views[:, :width]) for views in sample])
         self.centre_, self.projection_ = whitening.centre_, whitening.axes_
         forms = np.array([views[0, width:] for views in sample if views[0, width:].any()])
         self.form_centre_ = forms.mean(axis=0) if len(forms) else np.zeros(0, np.float32)

@@ -45,9 +45,10 @@ class Whitening:
     axes_: Array
     """(dimensions, components)."""
 
-    def __init__(self, components: int = 128, floor: float = 0.5) -> None:
-        """``floor`` is the variance that every direction is taken to have, as a share of the mean."""
-        self.components, self.floor = components, floor
+    def __init__(self, components: int = 128, floor: float = 0.5, most_averaged: float = np.inf) -> None:
+        """``floor`` is the variance that every direction is taken to have, as a share of the mean.
+        An item's mean is worth at most ``most_averaged`` of its views."""
+        self.components, self.floor, self.most_averaged = components, floor, most_averaged
 
     def fit(self, sample: ViewSets) -> Self:
         views, bounds = packed(sample)
@@ -59,7 +60,8 @@ class Whitening:
             axes = principal_axes(residuals, _MOST_AXES)
             variance = np.square(residuals @ axes.astype(np.float32)).mean(axis=0)
             # Many views average viewpoint away by themselves, and whitening then only costs.
-            floor = self.floor * max(np.median(counts) / 4, 1) ** 1.5 * variance.sum() / views.shape[1]
+            averaged = min(float(np.median(counts)), self.most_averaged)
+            floor = self.floor * max(averaged / 4, 1) ** 1.5 * variance.sum() / views.shape[1]
             shrink = 1 - np.sqrt(floor / (variance + floor))
 
         def whitened(rows: Array) -> Array:
