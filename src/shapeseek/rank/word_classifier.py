@@ -18,6 +18,8 @@ _NEIGHBOURS = 7
 _NEIGHBOURS_SHARE = 0.5
 # SigLIP judges each caption on its own (Zhai et al. 2023), so one level serves any list of classes.
 _LEAST_COSINE = 0.045
+# Views of a wrong pose fit their name less well.
+_LEAST_WITH_MIXED_POSES = 0.04
 _DOUBT = 0.007
 
 
@@ -26,8 +28,8 @@ class WordClassifier(Classifier):
 
     sharpness = 160
 
-    def __init__(self, words: Array) -> None:
-        self._words = words
+    def __init__(self, words: Array, mixed_poses: bool = False) -> None:
+        self._words, self._least = words, _LEAST_WITH_MIXED_POSES if mixed_poses else _LEAST_COSINE
 
     def fit(self, collection: ViewSets) -> Self:
         """Learn from a fair sample of the items to classify."""
@@ -41,7 +43,7 @@ class WordClassifier(Classifier):
         near, likeness = strongest(points @ self._points.T, _NEIGHBOURS)
         theirs = weighted_rows(self._cosines, near, np.maximum(likeness, 1e-3) ** 3)
         scores = (1 - _NEIGHBOURS_SHARE) * own + _NEIGHBOURS_SHARE * theirs
-        return scores, (scores.max(axis=1) - _LEAST_COSINE) / _DOUBT
+        return scores, (scores.max(axis=1) - self._least) / _DOUBT
 
     def _described(self, sets: ViewSets) -> tuple[Array, Array]:
         """Whitened points, and cosines with the words: half the mean view's, half the best view's."""

@@ -46,7 +46,7 @@ def _by_words(reader: Reader, setup: Setup, classes: dict[str, str], where: Filt
     chosen, without_looks = _with_looks(list(reader.items(where)), reader.contents(where))
 
     def fitted(collection: str) -> Classifier:
-        return WordClassifier(words).fit(
+        return WordClassifier(words, setup.recipe().mixes_poses).fit(
             list(StoredViews(reader, reader.contents(Filter(collection), SAMPLE)))
         )
 
