@@ -36,9 +36,10 @@ def classify(
 
 def _by_words(reader: Reader, setup: Setup, classes: dict[str, str], where: Filter) -> Suggestions:
     require_few(len(classes))
-    if not setup.recipe().reads_words:
+    recipe = setup.recipe()
+    if not recipe.reads_words:
         raise UsageError(
-            f"This index ({setup.recipe().name}) cannot classify by words. Give some examples with --labels,"
+            f"This index ({recipe.name}) cannot classify by words. Give some examples with --labels,"
             " or change its preset: shapeseek index --upgrade --preset default"
         )
     names = sorted(classes)
@@ -46,7 +47,7 @@ def _by_words(reader: Reader, setup: Setup, classes: dict[str, str], where: Filt
     chosen, without_looks = _with_looks(list(reader.items(where)), reader.contents(where))
 
     def fitted(collection: str) -> Classifier:
-        return WordClassifier(words, setup.recipe().mixes_poses).fit(
+        return WordClassifier(words, recipe.mixes_poses).fit(
             list(StoredViews(reader, reader.contents(Filter(collection), SAMPLE)))
         )
 

@@ -265,14 +265,13 @@ class QueryReader:
             views = drawn.views if step is None else unit(drawn.views - step)
             return Query(views, "sketch", thumbnail=drawn.thumbnail)
         seen = describe_pictures(pixels, describer.recipe, describer.encode_in_parallel)
+        is_blank = not any(np.ptp(each, axis=(0, 1)).any() for each in pixels)
         return Query(
             seen.views,
             "photo" if len(pixels) <= _FEW_PHOTOS else "shape",
             thumbnail=seen.thumbnail,
             subject=pixels,
-            notes=()
-            if any(np.ptp(each, axis=(0, 1)).any() for each in pixels)
-            else ("the picture is blank",),
+            notes=("the picture is blank",) if is_blank else (),
         )
 
     def _from_vectors(self, query: Any) -> Query:
